@@ -1,0 +1,56 @@
+// Package loopbacktest runs a package's tests in a network namespace that has
+// only loopback, so that a real runtime or browser under test cannot reach
+// anything but the servers that the tests start.
+package loopbacktest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+
+	"berth/internal/toolchain"
+)
+
+// insideVariable tells the second run of the test binary from the first.
+const insideVariable = "LOOPBACKTEST_INSIDE"
+
+// Main is the whole of a TestMain. It runs the prepare steps, which may use the
+// network, and then starts the test binary again inside the namespace, with the
+// same flags, environment, files and working directory. It does not return.
+//
+// The tests run in a new process, so a prepare step can leave its results only
+// on disk or in the environment.
+func Main(m *testing.M, prepare ...func(context.Context) error) {
+	if os.Getenv(insideVariable) != "" {
+		os.Exit(m.Run())
+	}
+	err := enter(context.Background(), prepare)
+	fmt.Fprintln(os.Stderr, "loopbacktest:", err)
+	os.Exit(1)
+}
+
+// enter replaces this process with bubblewrap, which passes on the exit status
+// of the tests. It returns only on failure.
+func enter(ctx context.Context, prepare []func(context.Context) error) error {
+	for _, step := range prepare {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	dir, err := toolchain.DefaultDir()
+	if err != nil {
+		return err
+	}
+	bwrap, err := (&toolchain.Cache{Dir: dir}).Bubblewrap(ctx, nil)
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	command := []string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "--", self}
+	return syscall.Exec(bwrap, append(command, os.Args[1:]...), append(os.Environ(), insideVariable+"=1"))
+}
