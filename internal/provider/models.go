@@ -1,5 +1,7 @@
 package provider
 
+import "berth/internal/provider/echo"
+
 // Model is a choice in the form's Model field.
 type Model struct {
 	ID   string
@@ -32,7 +34,7 @@ func (k Kind) Models() []Model {
 			{"claude-haiku-4-5", "Claude Haiku 4.5"},
 		}
 	case Echo:
-		return []Model{{"echo", "Echo"}}
+		return []Model{{echo.Model, "Echo"}}
 	default:
 		return nil
 	}
