@@ -44,6 +44,12 @@ func Key(name string) string {
 	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
 }
 
+// Shorten cuts name to at most length code points.
+func Shorten(name string, length int) string {
+	runes := []rune(name)
+	return string(runes[:min(length, len(runes))])
+}
+
 // NewID returns a prefix, an underscore and a random UUID.
 func NewID(prefix string) string { return prefix + "_" + uuid.NewString() }
 

@@ -1,0 +1,103 @@
+// Package db opens Berth's SQLite database and runs its transactions.
+//
+// There is one write connection and a pool of readers. A transaction travels
+// in the context: an operation called inside [DB.Write] joins it. That is how
+// a change, its audit record, its job and its journal entry commit together
+// although different packages write them.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"sync"
+
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"berth/migrations"
+)
+
+// DB is an open database, safe for concurrent use.
+type DB struct {
+	writer, reader *pool
+}
+
+const commonOptions = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_time_format=sqlite&_timezone=UTC"
+
+// Open opens or creates the database at the absolute path and migrates it.
+func Open(ctx context.Context, path string) (*DB, error) {
+	// Deferred transactions that read and then write fail with SQLITE_BUSY
+	// whatever the timeout, so the writer takes its lock at once.
+	writer, err := openPool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)", 1)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, writer.DB); err != nil {
+		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), writer.Close())
+	}
+	reader, err := openPool(path, "_pragma=query_only(1)", min(2*runtime.GOMAXPROCS(0), 8))
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	return &DB{writer: writer, reader: reader}, nil
+}
+
+// Close waits for running statements and closes every connection.
+func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+
+// Writer exposes the write connection to the job queue, which has its own SQL.
+func (d *DB) Writer() *sql.DB { return d.writer.DB }
+
+// IfDuplicate returns refusal if err is the breach of a unique constraint, and
+// err otherwise. Constraints decide uniqueness, because a check can be raced.
+func IfDuplicate(err, refusal error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
+		return refusal
+	}
+	return err
+}
+
+func migrate(ctx context.Context, writer *sql.DB) error {
+	provider, err := goose.NewProvider(goose.DialectSQLite3, writer, migrations.Files)
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// pool keeps each statement prepared: parsing costs more than running most.
+type pool struct {
+	*sql.DB
+	statements sync.Map
+}
+
+func openPool(path, options string, size int) (*pool, error) {
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: commonOptions + "&" + options}
+	conns, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	conns.SetMaxOpenConns(size)
+	conns.SetMaxIdleConns(size)
+	return &pool{DB: conns}, nil
+}
+
+func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if known, ok := p.statements.Load(query); ok {
+		return known.(*sql.Stmt), nil
+	}
+	fresh, err := p.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if known, raced := p.statements.LoadOrStore(query, fresh); raced {
+		return known.(*sql.Stmt), fresh.Close()
+	}
+	return fresh, nil
+}

@@ -1,0 +1,47 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/base64"
+
+	"berth/internal/fault"
+)
+
+// The number of items on a page.
+const (
+	DefaultLimit = 50
+	MaxLimit     = 500
+)
+
+// Range asks for one page of a list. The zero value is the first page.
+type Range struct {
+	Limit  int
+	Cursor string
+}
+
+// Page is part of a list. Next is empty on the last page.
+type Page[T any] struct {
+	Items []T
+	Next  string
+}
+
+// Paged runs a query that orders its rows by the unique value that key gives,
+// starts after :after (empty for the first page) and ends in LIMIT :limit.
+// A page therefore costs the same wherever it lies in the list.
+func Paged[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error), key func(T) string, query string, args ...any) (Page[T], error) {
+	limit := cmp.Or(r.Limit, DefaultLimit)
+	if limit < 1 || limit > MaxLimit {
+		return Page[T]{}, fault.Invalid("/limit", "Limit must be between 1 and %d", MaxLimit)
+	}
+	after, err := base64.RawURLEncoding.DecodeString(r.Cursor)
+	if err != nil {
+		return Page[T]{}, fault.Invalid("/cursor", "Cursor must be one that an earlier page gave. Start again from the first page")
+	}
+	items, err := All(ctx, d, scan, query, append(args, sql.Named("after", string(after)), sql.Named("limit", limit+1))...)
+	if err != nil || len(items) <= limit {
+		return Page[T]{Items: items}, err
+	}
+	return Page[T]{Items: items[:limit], Next: base64.RawURLEncoding.EncodeToString([]byte(key(items[limit-1])))}, nil
+}

@@ -1,0 +1,83 @@
+// Package seal encrypts what Berth must keep secret at rest.
+package seal
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+)
+
+// Sealer uses keys derived from the master key, one for each purpose.
+type Sealer struct {
+	aead      cipher.AEAD
+	digestKey []byte
+	cookieKey []byte
+}
+
+// New derives a Sealer from the master key.
+func New(master Key) (*Sealer, error) {
+	keys, err := hkdf.Key(sha256.New, master[:], nil, "berth: seal, digest, cookie", 3*keySize)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(keys[:keySize])
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, err
+	}
+	return &Sealer{aead: aead, digestKey: keys[keySize : 2*keySize], cookieKey: keys[2*keySize:]}, nil
+}
+
+// Seal encrypts plain for the record with the given ID. Copied into another
+// record, the result does not open.
+func (s *Sealer) Seal(id string, plain []byte) []byte {
+	return s.aead.Seal(nil, nil, plain, []byte(id))
+}
+
+// Open reverses [Sealer.Seal].
+func (s *Sealer) Open(id string, sealed []byte) ([]byte, error) {
+	plain, err := s.aead.Open(nil, nil, sealed, []byte(id))
+	if err != nil {
+		return nil, fmt.Errorf("unseal %s: %w", id, err)
+	}
+	return plain, nil
+}
+
+// SealJSON seals the JSON form of value.
+func (s *Sealer) SealJSON(id string, value any) ([]byte, error) {
+	plain, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return s.Seal(id, plain), nil
+}
+
+// OpenJSON reverses [Sealer.SealJSON].
+func (s *Sealer) OpenJSON(id string, sealed []byte, into any) error {
+	plain, err := s.Open(id, sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, into)
+}
+
+// Digest lets Berth recognise an input again without keeping it. It is keyed,
+// so the database alone cannot be used to guess at a Secret.
+func (s *Sealer) Digest(parts ...string) string {
+	mac := hmac.New(sha256.New, s.digestKey)
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(mac, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// CookieKey signs the console's session cookie.
+func (s *Sealer) CookieKey() []byte { return s.cookieKey }

@@ -1,0 +1,191 @@
+package secret
+
+import (
+	"context"
+	"database/sql"
+	"strconv"
+	"strings"
+	"time"
+
+	"berth/internal/access"
+	"berth/internal/db"
+	"berth/internal/fault"
+	"berth/internal/naming"
+	"berth/internal/seal"
+)
+
+const (
+	nameLabel  = "Secret name"
+	valueLabel = "Value"
+	columns    = `id, namespace_id, name, generation, created_at, updated_at`
+)
+
+// Service holds the operations on Secrets.
+type Service struct {
+	DB     *db.DB
+	Access *access.Control
+	Sealer *seal.Sealer
+}
+
+// Create stores a Secret. Doing so gives actor no right to use it.
+func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID string, in Input) (created Secret, err error) {
+	id := naming.NewID("sec")
+	err = s.Access.Change(ctx, actor, access.Create, access.Secret(namespaceID, id), func(ctx context.Context) error {
+		value, valueErr := Clean(valueLabel, in.Value)
+		if err := fault.Join(naming.Check(nameLabel, in.Name), valueErr); err != nil {
+			return err
+		}
+		err := s.DB.Exec(ctx, `
+			INSERT INTO secrets (id, namespace_id, name, name_key, sealed_value, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)`,
+			id, namespaceID, in.Name, naming.Key(in.Name), s.Sealer.Seal(id, []byte(value)), time.Now())
+		if err != nil {
+			return db.IfDuplicate(err, naming.Taken("Secret", in.Name))
+		}
+		created, err = s.find(ctx, namespaceID, id)
+		return err
+	})
+	return created, err
+}
+
+// FreeName returns "<stem> <suffix>", numbered if that is taken and with the
+// stem shortened if it is too long. Call it in the transaction that uses it.
+func (s *Service) FreeName(ctx context.Context, namespaceID, stem, suffix string) (string, error) {
+	for n := 1; ; n++ {
+		ending := " " + suffix
+		if n > 1 {
+			ending += " " + strconv.Itoa(n)
+		}
+		name := strings.TrimSpace(naming.Shorten(stem, naming.MaxLength-len(ending)) + ending)
+		taken, err := db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM secrets WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
+		if err != nil || !taken {
+			return name, err
+		}
+	}
+}
+
+// Get describes a Secret.
+func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id string) (Secret, error) {
+	if err := s.Access.Require(ctx, actor, access.Read, access.Secret(namespaceID, id)); err != nil {
+		return Secret{}, err
+	}
+	return s.find(ctx, namespaceID, id)
+}
+
+var listQuery = `
+	SELECT ` + columns + ` FROM secrets
+	WHERE namespace_id = :namespace AND name_key > :after AND (instr(name_key, :search) OR id = :search)
+	  AND ` + access.Readable(access.KindSecret, "secrets.id") + `
+	ORDER BY name_key LIMIT :limit`
+
+// List returns, by name, the Secrets that actor may read. A search matches part
+// of a name or a whole ID.
+func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Secret], error) {
+	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
+		return db.Page[Secret]{}, err
+	}
+	return db.Paged(ctx, s.DB, r, scan, func(found Secret) string { return naming.Key(found.Name) }, listQuery,
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+}
+
+// Uses lists what refers to a Secret.
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
+		return nil, err
+	}
+	return s.Access.Uses(ctx, actor, access.Secret(namespaceID, id), db.MaxLimit)
+}
+
+// Update renames a Secret, replaces its value, or both.
+func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, id string, patch Patch) (updated Secret, err error) {
+	err = s.Access.Change(ctx, actor, access.Update, access.Secret(namespaceID, id), func(ctx context.Context) error {
+		if _, err := s.find(ctx, namespaceID, id); err != nil {
+			return err
+		}
+		if err := fault.Join(s.rename(ctx, id, patch.Name), s.replaceValue(ctx, id, patch.Value)); err != nil {
+			return err
+		}
+		updated, err = s.find(ctx, namespaceID, id)
+		return err
+	})
+	return updated, err
+}
+
+// Delete removes a Secret that nothing uses.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, namespaceID, id string) error {
+	target := access.Secret(namespaceID, id)
+	return s.Access.Change(ctx, actor, access.Delete, target, func(ctx context.Context) error {
+		if _, err := s.find(ctx, namespaceID, id); err != nil {
+			return err
+		}
+		if err := s.Access.RefuseIfUsed(ctx, actor, target); err != nil {
+			return err
+		}
+		if err := s.Access.Forget(ctx, id); err != nil {
+			return err
+		}
+		return s.DB.Exec(ctx, `DELETE FROM secrets WHERE id = ?`, id)
+	})
+}
+
+// RequireUsable returns nil if ref, found at path in an operation's input, names
+// a Secret of the Namespace that actor may operate.
+func (s *Service) RequireUsable(ctx context.Context, actor access.Actor, namespaceID, path string, ref Ref) error {
+	if err := ref.Check(path, namespaceID); err != nil {
+		return err
+	}
+	if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, ref.ID)); err != nil {
+		return fault.Under(path, err)
+	}
+	_, err := s.find(ctx, namespaceID, ref.ID)
+	return fault.Under(path, err)
+}
+
+// Open returns a Secret's value and generation to an actor who may operate it.
+// The value must reach nothing but the place where it is used.
+func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id string) (value string, generation int, err error) {
+	if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, id)); err != nil {
+		return "", 0, err
+	}
+	sealed, err := db.Get(ctx, s.DB, access.Missing(access.KindSecret), func(row db.Row) (sealed []byte, err error) {
+		err = row.Scan(&sealed, &generation)
+		return sealed, err
+	}, `SELECT sealed_value, generation FROM secrets WHERE namespace_id = ? AND id = ?`, namespaceID, id)
+	if err != nil {
+		return "", 0, err
+	}
+	plain, err := s.Sealer.Open(id, sealed)
+	return string(plain), generation, err
+}
+
+func (s *Service) rename(ctx context.Context, id string, name *string) error {
+	if name == nil {
+		return nil
+	}
+	if err := naming.Check(nameLabel, *name); err != nil {
+		return err
+	}
+	err := s.DB.Exec(ctx, `UPDATE secrets SET name = ?, name_key = ? WHERE id = ?`, *name, naming.Key(*name), id)
+	return db.IfDuplicate(err, naming.Taken("Secret", *name))
+}
+
+func (s *Service) replaceValue(ctx context.Context, id string, pasted *string) error {
+	if pasted == nil {
+		return nil
+	}
+	value, err := Clean(valueLabel, *pasted)
+	if err != nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE secrets SET sealed_value = ?, generation = generation + 1, updated_at = ? WHERE id = ?`,
+		s.Sealer.Seal(id, []byte(value)), time.Now(), id)
+}
+
+func (s *Service) find(ctx context.Context, namespaceID, id string) (Secret, error) {
+	return db.Get(ctx, s.DB, access.Missing(access.KindSecret), scan, `SELECT `+columns+` FROM secrets WHERE namespace_id = ? AND id = ?`, namespaceID, id)
+}
+
+func scan(row db.Row) (s Secret, err error) {
+	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Generation, &s.CreatedAt, &s.UpdatedAt)
+	s.Ref = RefTo(s.NamespaceID, s.ID)
+	return s, err
+}

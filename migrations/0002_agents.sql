@@ -1,0 +1,176 @@
+-- +goose Up
+
+CREATE TABLE secrets (
+    id           TEXT PRIMARY KEY,
+    namespace_id TEXT NOT NULL REFERENCES namespaces,
+    name         TEXT NOT NULL,
+    name_key     TEXT NOT NULL,
+    -- Counts the values that the Secret has had.
+    generation   INTEGER NOT NULL DEFAULT 1,
+    created_at   DATETIME NOT NULL,
+    updated_at   DATETIME NOT NULL,
+    sealed_value BLOB NOT NULL,
+    UNIQUE (namespace_id, name_key)
+);
+
+CREATE TABLE configurations (
+    id           TEXT PRIMARY KEY,
+    namespace_id TEXT NOT NULL REFERENCES namespaces,
+    generation   INTEGER NOT NULL DEFAULT 1,
+    -- Read from the values when they are saved, so that lists need not parse them.
+    model        TEXT NOT NULL,
+    created_at   DATETIME NOT NULL,
+    values_json  TEXT NOT NULL
+);
+CREATE INDEX configurations_by_namespace ON configurations (namespace_id, id);
+
+CREATE TABLE configuration_secrets (
+    configuration_id TEXT NOT NULL REFERENCES configurations ON DELETE CASCADE,
+    env_name         TEXT NOT NULL,
+    secret_id        TEXT NOT NULL REFERENCES secrets,
+    PRIMARY KEY (configuration_id, env_name)
+);
+CREATE INDEX configuration_secrets_by_secret ON configuration_secrets (secret_id);
+
+CREATE TABLE agents (
+    id                 TEXT PRIMARY KEY,
+    namespace_id       TEXT NOT NULL REFERENCES namespaces,
+    name               TEXT NOT NULL,
+    name_key           TEXT NOT NULL,
+    principal_id       TEXT NOT NULL UNIQUE REFERENCES principals,
+    configuration_id   TEXT NOT NULL REFERENCES configurations,
+    key_secret_id      TEXT REFERENCES secrets,
+    execution_mode     TEXT NOT NULL,
+    desired_state      TEXT NOT NULL DEFAULT 'stopped' CHECK (desired_state IN ('running', 'stopped')),
+    status             TEXT NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'deleting')),
+    active_revision_id TEXT REFERENCES revisions,
+    created_at         DATETIME NOT NULL,
+    UNIQUE (namespace_id, name_key)
+);
+CREATE INDEX agents_by_configuration ON agents (configuration_id);
+CREATE INDEX agents_by_key_secret ON agents (key_secret_id);
+CREATE INDEX agents_by_active_revision ON agents (active_revision_id);
+CREATE INDEX agents_to_run ON agents (id) WHERE desired_state = 'running';
+
+-- Held until the first deploy has succeeded.
+CREATE TABLE initial_files (
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    name     TEXT NOT NULL,
+    content  TEXT NOT NULL,
+    PRIMARY KEY (agent_id, name)
+);
+
+-- A version of an Agent, and how its deploy went.
+CREATE TABLE revisions (
+    id         TEXT PRIMARY KEY,
+    agent_id   TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    number     INTEGER NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    status     TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed')),
+    progress   TEXT NOT NULL,
+    snapshot   TEXT NOT NULL,
+    UNIQUE (agent_id, number)
+);
+
+-- The Secrets of versions that are active or being deployed.
+CREATE TABLE revision_secrets (
+    revision_id TEXT NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    secret_id   TEXT NOT NULL REFERENCES secrets,
+    -- The Secret's generation when the version last started.
+    generation  INTEGER,
+    PRIMARY KEY (revision_id, secret_id)
+);
+CREATE INDEX revision_secrets_by_secret ON revision_secrets (secret_id);
+
+-- The last attempt to start an Agent that should run.
+CREATE TABLE launches (
+    agent_id TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    -- The token and Secret values that the process was given.
+    sealed   BLOB,
+    -- Why the active version could not be started again.
+    failure  TEXT NOT NULL DEFAULT ''
+);
+
+CREATE TABLE chat_turns (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id     TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    principal_id TEXT NOT NULL,
+    session      TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    created_at   DATETIME NOT NULL,
+    message      TEXT NOT NULL,
+    reply        TEXT NOT NULL DEFAULT '',
+    tools        TEXT NOT NULL DEFAULT '[]',
+    failure      TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX chat_turns_by_session ON chat_turns (agent_id, principal_id, session);
+
+-- Outlives its Agent and its Namespace, so that the outcome can be read and
+-- the trash can be emptied.
+CREATE TABLE deletions (
+    agent_id     TEXT PRIMARY KEY,
+    namespace_id TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    requested_by TEXT NOT NULL,
+    state        TEXT NOT NULL CHECK (state IN ('queued', 'running', 'failed', 'deleted')),
+    step         TEXT NOT NULL,
+    failure      TEXT NOT NULL DEFAULT '',
+    remaining    TEXT NOT NULL DEFAULT '[]',
+    -- When the Agent's files leave the trash; NULL if none are there.
+    purge_at     DATETIME
+);
+
+CREATE TABLE drafts (
+    id           TEXT PRIMARY KEY,
+    namespace_id TEXT NOT NULL REFERENCES namespaces ON DELETE CASCADE,
+    author_id    TEXT NOT NULL REFERENCES principals,
+    updated_at   DATETIME NOT NULL,
+    -- NULL once submitted: the row then only answers a resent request.
+    sealed_form  BLOB
+);
+CREATE INDEX drafts_by_author ON drafts (author_id, namespace_id);
+
+-- The journal: what each finished stage of a draft's submit made.
+CREATE TABLE draft_stages (
+    draft_id     TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+    stage        TEXT NOT NULL,
+    input_digest TEXT NOT NULL,
+    resource_id  TEXT NOT NULL,
+    PRIMARY KEY (draft_id, stage)
+);
+
+CREATE VIEW agent_secrets (agent_id, secret_id) AS
+SELECT id, key_secret_id FROM agents WHERE key_secret_id IS NOT NULL
+UNION ALL
+SELECT id, secret_id FROM agents JOIN configuration_secrets USING (configuration_id)
+UNION ALL
+SELECT agent_id, secret_id FROM revisions JOIN revision_secrets ON revision_id = id;
+
+-- What refers to each resource, so that lower layers can name their users
+-- without knowing them.
+CREATE VIEW resource_uses (resource_id, user_kind, user_id, user_name) AS
+SELECT key_secret_id, 'agent', id, name FROM agents
+UNION ALL
+SELECT secret_id, 'agent', id, name FROM configuration_secrets JOIN agents USING (configuration_id)
+UNION ALL
+SELECT secret_id, 'agent', agents.id, name
+FROM revision_secrets JOIN revisions ON revisions.id = revision_id JOIN agents ON agents.id = agent_id
+UNION ALL
+SELECT secret_id, 'configuration', configuration_id, configuration_id FROM configuration_secrets AS bound
+WHERE NOT EXISTS (SELECT 1 FROM agents WHERE configuration_id = bound.configuration_id)
+UNION ALL
+SELECT configuration_id, 'agent', id, name FROM agents
+UNION ALL
+SELECT namespace_id, 'agent', id, name FROM agents
+UNION ALL
+SELECT namespace_id, 'secret', id, name FROM secrets
+UNION ALL
+SELECT namespace_id, 'configuration', id, id FROM configurations
+WHERE NOT EXISTS (SELECT 1 FROM agents WHERE configuration_id = configurations.id);
+
+CREATE VIEW resource_names (id, name) AS
+SELECT id, name FROM namespaces
+UNION ALL SELECT id, name FROM secrets
+UNION ALL SELECT id, name FROM agents
+UNION ALL SELECT id, name FROM api_keys;
