@@ -84,19 +84,19 @@ func (c call) send(ctx context.Context, method string, body map[string]any, limi
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.url.String(), &encoded)
 	if err != nil {
-		return reply{}, c.unanswered(err)
+		return reply{}, c.unanswered(ctx, err)
 	}
 	request.Header = header
 	c.authorize(header)
 
 	response, err := c.client.Do(request)
 	if err != nil {
-		return reply{}, c.unanswered(err)
+		return reply{}, c.unanswered(ctx, err)
 	}
 	defer response.Body.Close()
 	answer, err := readReply(response, limit)
 	if err != nil {
-		return reply{}, c.unanswered(err)
+		return reply{}, c.unanswered(ctx, err)
 	}
 	return answer, nil
 }
@@ -114,16 +114,16 @@ func (c call) authorize(header http.Header) {
 
 // unanswered explains a call that got no whole reply. It does not wrap err,
 // in which net/http quotes the bytes of a reply that it cannot parse.
-func (c call) unanswered(err error) error {
+func (c call) unanswered(ctx context.Context, err error) error {
 	host := c.url.Host
 	switch {
-	case errors.Is(err, context.Canceled):
+	case errors.Is(ctx.Err(), context.Canceled):
 		return context.Canceled
 	case errors.Is(err, outbound.ErrRefused):
 		return fail(AddressRefused, "%s", fault.From(err).Message).because(outbound.ErrRefused)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return fail(AddressWrong, "%s does not answer over HTTPS. Start the address with http://", c.shownURL())
-	case errors.Is(err, context.DeadlineExceeded):
+	case ctx.Err() != nil:
 		return fail(Unavailable, "The provider at %s did not answer in time", host)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fail(Unavailable, "Nothing is listening at %s. Check the port, and that the server is running", host)
