@@ -43,12 +43,13 @@ func serveReply(t *testing.T, status int, body string) string {
 	})
 }
 
-func requireFailure(t *testing.T, err error, cause provider.Cause) *provider.Failure {
+// requireFailure checks the cause of err and returns its message.
+func requireFailure(t *testing.T, err error, cause provider.Cause) string {
 	t.Helper()
 	var failure *provider.Failure
 	require.ErrorAs(t, err, &failure)
 	require.Equal(t, cause, failure.Cause, failure.Message)
-	return failure
+	return failure.Message
 }
 
 func TestResolveGivesEachProviderItsAddressAndAPI(t *testing.T) {

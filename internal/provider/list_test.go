@@ -52,13 +52,13 @@ func TestModelListIsBounded(t *testing.T) {
 	assert.Len(t, ids, 1000)
 
 	_, err = listAt(t, serveReply(t, http.StatusOK, `{"data":[`+strings.Repeat(" ", 9<<20)))
-	assert.Contains(t, requireFailure(t, err, provider.Unavailable).Message, "too large")
+	assert.Contains(t, requireFailure(t, err, provider.Unavailable), "too large")
 }
 
 func TestMissingModelListPointsAtTheAddress(t *testing.T) {
 	for body, status := range map[string]int{`{"status":"ok"}`: 200, `{"error":"models route not found"}`: 404} {
 		origin := serveReply(t, status, body)
 		_, err := listAt(t, origin)
-		assert.Contains(t, requireFailure(t, err, provider.AddressWrong).Message, origin+"/v1/models")
+		assert.Contains(t, requireFailure(t, err, provider.AddressWrong), origin+"/v1/models")
 	}
 }

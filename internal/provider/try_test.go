@@ -43,9 +43,9 @@ func TestTryTellsKeyModelAndOutageApartInEachProtocol(t *testing.T) {
 			sent := server.Requests()[0]
 			assert.Equal(t, []string{path, goodKey, model}, []string{sent.Path, sent.Key, sent.Model})
 
-			assert.Equal(t, "The provider rejected this key", requireFailure(t, try(model, "sk-old"), provider.KeyRejected).Message)
-			assert.Equal(t, "This endpoint needs an API key", requireFailure(t, try(model, ""), provider.KeyRejected).Message)
-			assert.Contains(t, requireFailure(t, try("owl-4", goodKey), provider.ModelUnknown).Message, `"owl-4"`)
+			assert.Equal(t, "The provider rejected this key", requireFailure(t, try(model, "sk-old"), provider.KeyRejected))
+			assert.Equal(t, "This endpoint needs an API key", requireFailure(t, try(model, ""), provider.KeyRejected))
+			assert.Contains(t, requireFailure(t, try("owl-4", goodKey), provider.ModelUnknown), `"owl-4"`)
 			for _, status := range []int{429, 503, 529} {
 				server.Script(providertest.Status(status))
 				requireFailure(t, try(model, goodKey), provider.Unavailable)
@@ -89,7 +89,7 @@ func TestTryReadsEachServersErrors(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			err := tryAt(t, serveReply(t, test.status, test.body)+"/v1")
 
-			assert.Contains(t, requireFailure(t, err, test.cause).Message, test.says)
+			assert.Contains(t, requireFailure(t, err, test.cause), test.says)
 			assert.Equal(t, err.Error(), fault.From(err).Message)
 			assert.Equal(t, test.cause == provider.Unavailable, fault.Is(err, fault.DependencyUnavailable))
 		})
@@ -139,10 +139,10 @@ func TestWebPageShowsTheURLTriedAndTheFix(t *testing.T) {
 
 	assert.Equal(t,
 		origin+"/chat/completions answered with a web page, not an API. Try the base URL "+origin+"/v1",
-		requireFailure(t, tryAt(t, origin), provider.AddressWrong).Message)
+		requireFailure(t, tryAt(t, origin), provider.AddressWrong))
 
 	err := newClient(origin+"/wrong").Try(t.Context(), provider.Target{Kind: provider.Anthropic}, goodKey, outbound.Public)
-	assert.Contains(t, requireFailure(t, err, provider.AddressWrong).Message, "--anthropic-url")
+	assert.Contains(t, requireFailure(t, err, provider.AddressWrong), "--anthropic-url")
 }
 
 func TestKeyDoesNotFollowARedirect(t *testing.T) {
@@ -151,7 +151,7 @@ func TestKeyDoesNotFollowARedirect(t *testing.T) {
 
 	for _, target := range []provider.Target{compatible(origin), {Kind: provider.Anthropic, Model: model}} {
 		err := newClient(origin).Try(t.Context(), target, goodKey, outbound.Private)
-		assert.Contains(t, requireFailure(t, err, provider.AddressWrong).Message, "redirect")
+		assert.Contains(t, requireFailure(t, err, provider.AddressWrong), "redirect")
 	}
 	assert.Empty(t, elsewhere.Requests())
 }
@@ -182,14 +182,14 @@ func TestTrySendsNothingWhenItCannotOrMayNot(t *testing.T) {
 
 	err := client.Try(t.Context(), target, goodKey, outbound.Public)
 	require.ErrorIs(t, err, outbound.ErrRefused)
-	assert.Contains(t, requireFailure(t, err, provider.AddressRefused).Message, "--allow-host")
+	assert.Contains(t, requireFailure(t, err, provider.AddressRefused), "--allow-host")
 
 	requireFailure(t, client.Try(t.Context(), target, "sk-one\nsk-two", outbound.Private), provider.KeyRejected)
 	requireFailure(t, client.Try(t.Context(), compatible(""), goodKey, outbound.Private), provider.AddressWrong)
 
 	target.API = "google-generative-ai"
 	err = client.Try(t.Context(), target, goodKey, outbound.Private)
-	assert.Contains(t, requireFailure(t, err, provider.Unavailable).Message, "not checked")
+	assert.Contains(t, requireFailure(t, err, provider.Unavailable), "not checked")
 
 	assert.Empty(t, server.Requests())
 }
@@ -197,16 +197,16 @@ func TestTrySendsNothingWhenItCannotOrMayNot(t *testing.T) {
 func TestConnectionProblemsAreNamed(t *testing.T) {
 	plain := httptest.NewServer(http.NotFoundHandler())
 	err := tryAt(t, strings.Replace(plain.URL, "http:", "https:", 1))
-	assert.Contains(t, requireFailure(t, err, provider.AddressWrong).Message, "Start the address with http://")
+	assert.Contains(t, requireFailure(t, err, provider.AddressWrong), "Start the address with http://")
 
 	plain.Close()
-	assert.Contains(t, requireFailure(t, tryAt(t, plain.URL), provider.Unavailable).Message, "Nothing is listening")
+	assert.Contains(t, requireFailure(t, tryAt(t, plain.URL), provider.Unavailable), "Nothing is listening")
 
 	selfSigned := httptest.NewUnstartedServer(http.NotFoundHandler())
 	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
 	selfSigned.StartTLS()
 	defer selfSigned.Close()
-	assert.Contains(t, requireFailure(t, tryAt(t, selfSigned.URL), provider.Unavailable).Message, "certificate")
+	assert.Contains(t, requireFailure(t, tryAt(t, selfSigned.URL), provider.Unavailable), "certificate")
 }
 
 func TestTimeoutIsAnOutage(t *testing.T) {
@@ -216,7 +216,7 @@ func TestTimeoutIsAnOutage(t *testing.T) {
 
 	err := newClient(origin).Try(ctx, compatible(origin+"/v1"), goodKey, outbound.Private)
 
-	assert.Contains(t, requireFailure(t, err, provider.Unavailable).Message, "in time")
+	assert.Contains(t, requireFailure(t, err, provider.Unavailable), "in time")
 }
 
 func TestCancellationIsNotBlamedOnTheProvider(t *testing.T) {

@@ -46,6 +46,8 @@ func TestRepeatsOnlyWhatThePersonWroteLast(t *testing.T) {
 		want     string
 	}{
 		"latest of several":       {[]object{user("one"), toolCall, user("two")}, "two"},
+		"first of a session":      {[]object{user(stamp + "hi\n\nRuntime: agent=main | host=vm | channel=webchat"), user(internal)}, "hi"},
+		"own words on runtimes":   {[]object{user("hi\n\nRuntime: 3 hours")}, "hi\n\nRuntime: 3 hours"},
 		"context follows":         {[]object{user(stamp + "hi"), user(internal)}, "hi"},
 		"context in one message":  {[]object{user(internal + "\n\n" + stamp + "hi")}, "hi"},
 		"sender after the time":   {[]object{user(stamp + sender + "hi")}, "hi"},

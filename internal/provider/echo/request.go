@@ -13,6 +13,8 @@ var (
 	// A marked heading, then either fenced JSON or the rest of the paragraph.
 	inboundContext = regexp.MustCompile("(?m)^.*⟦openclaw:ctx⟧$(?:\n```json\n(?s:.*?)\n```$|(?:\n.+)*)")
 	timestamp      = regexp.MustCompile(`^\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\] *`)
+	// A line of the system prompt, moved to the end of a session's first message.
+	runtimeLine = regexp.MustCompile(`(?:^|\n+)Runtime: (?:name|agent)=.* \| .*$`)
 )
 
 // request holds a conversation in either protocol.
@@ -43,10 +45,11 @@ func (r request) latestWords() string {
 }
 
 // withoutEnvelope removes the time and the details of the sender, which come
-// in either order.
+// in either order, and the description of the runtime.
 func withoutEnvelope(text string) string {
 	text = strings.TrimSpace(inboundContext.ReplaceAllString(text, ""))
-	return timestamp.ReplaceAllString(text, "")
+	text = timestamp.ReplaceAllString(text, "")
+	return runtimeLine.ReplaceAllString(text, "")
 }
 
 // input is a list of messages, or a string that stands for one.
