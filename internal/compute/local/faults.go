@@ -1,0 +1,96 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"berth/internal/compute/local/proctree"
+	"berth/internal/fault"
+)
+
+// errMountPoint marks a directory that belongs to another mount.
+var errMountPoint = errors.New("is a mount point")
+
+// cannot explains why Berth failed to do something to path, and how to put it
+// right. An error that the system did not raise, or a fault, passes unchanged.
+func cannot(verb, path string, err error) error {
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	var explanation string
+	switch _, explained := errors.AsType[*fault.Error](err); {
+	case explained:
+		return err
+	case errors.Is(err, errMountPoint), errno == syscall.EBUSY:
+		explanation = "something is mounted there. Run “sudo umount " + shellWord(path) + "”, then try again"
+	case errors.Is(err, fs.ErrPermission):
+		explanation = explainPermission(path)
+	case errno == syscall.ENOSPC, errno == syscall.EDQUOT:
+		explanation = "the disk is full. Free some space, then try again"
+	case fromSystem:
+		explanation = errno.Error() + ". Check that path and its disk, then try again"
+	default:
+		return err
+	}
+	return fault.New(fault.DependencyUnavailable, "Berth cannot %s %s: %s", verb, displayable(path), explanation).Because(err)
+}
+
+// explainPermission blames the directory around path if that is another
+// user's, since the right to change an entry comes from its directory.
+func explainPermission(path string) string {
+	self := os.Geteuid()
+	for _, suspect := range []string{filepath.Dir(path), path} {
+		if owner, ok := ownerOf(suspect); ok && owner != self {
+			return fmt.Sprintf("%s belongs to %s, and Berth runs as %s. Run “sudo chown -hR %s %s”, then try again",
+				displayable(suspect), userName(owner), userName(self), userName(self), shellWord(suspect))
+		}
+	}
+	return fmt.Sprintf("it belongs to %s but is protected. Make it and its directory writable and clear any immutable flag, then try again",
+		userName(self))
+}
+
+func ownerOf(path string) (uid int, ok bool) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return 0, false
+	}
+	return int(info.Sys().(*syscall.Stat_t).Uid), true
+}
+
+func userName(uid int) string {
+	if found, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+		return found.Username
+	}
+	return strconv.Itoa(uid)
+}
+
+// shellWord quotes a path for a command that a person will paste. The Agent
+// chose the name, so it must not be able to add a command of its own.
+func shellWord(path string) string {
+	return "'" + strings.ReplaceAll(displayable(path), "'", `'\''`) + "'"
+}
+
+// displayable keeps a name that an Agent chose from steering a terminal.
+func displayable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !strconv.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, name)
+}
+
+func describeProcess(p proctree.Process) string {
+	return fmt.Sprintf("process %d (%s)", p.PID, displayable(p.Name))
+}
+
+func willNotStop(survivors []proctree.Process) error {
+	return fault.New(fault.DependencyUnavailable,
+		"The Agent's %s will not stop. It may belong to another user or be waiting for a disk. Run “sudo kill -9 %d”, then try again",
+		describeProcess(survivors[0]), survivors[0].PID)
+}

@@ -1,0 +1,124 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"berth/internal/compute"
+	"berth/internal/compute/local/proctree"
+	"berth/internal/fault"
+)
+
+// killTimeout is how long a process may survive SIGKILL before it is reported.
+const killTimeout = 10 * time.Second
+
+var errClosed = errors.New("the driver is closed")
+
+// Start implements [compute.Driver]. The Agent must have been placed by this
+// Driver. A process that is refused leaves the running one alone.
+func (d *Driver) Start(ctx context.Context, agentID string, process compute.Process) error {
+	dir, err := d.storage.dirOf(agentID)
+	if err != nil {
+		return err
+	}
+	if err := checkProcess(process); err != nil {
+		return err
+	}
+	confined, err := d.isolation.decide(ctx, nil)
+	if err != nil {
+		return err
+	}
+	root, err := dir.open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	port := d.ports.of(agentID)
+	if port == 0 {
+		return fmt.Errorf("start %s: it has not been placed", agentID)
+	}
+
+	if err := d.Stop(ctx, agentID); err != nil {
+		return err
+	}
+	if err := writeSettings(root, process.Files); err != nil {
+		return cannot("write", dir.join(settingsDir), err)
+	}
+	return d.supervise(newSupervisor(d.options, port, launcher{
+		dir:       dir,
+		process:   process,
+		sandbox:   confined.sandbox,
+		processes: d.processesOf(dir),
+	}))
+}
+
+// supervise registers s before anything runs, so that Close cannot miss it.
+func (d *Driver) supervise(s *supervisor) error {
+	d.mu.Lock()
+	if d.closed {
+		d.mu.Unlock()
+		return errClosed
+	}
+	d.supervisors[s.dir.agentID] = s
+	d.mu.Unlock()
+	return s.start()
+}
+
+// Stop implements [compute.Driver]. If ctx ends during the grace period, the
+// processes are killed at once.
+func (d *Driver) Stop(ctx context.Context, agentID string) error {
+	dir, err := d.storage.dirOf(agentID)
+	if err != nil {
+		return err
+	}
+	var stopping error
+	if s := d.supervisorOf(agentID); s != nil {
+		stopping = s.stop(ctx)
+	}
+	if err := errors.Join(stopping, killAll(ctx, d.processesOf(dir))); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.supervisors, agentID)
+	return nil
+}
+
+// killAll returns nil once processes are all gone.
+func killAll(ctx context.Context, processes *proctree.Tree) error {
+	patience, cancel := context.WithTimeout(ctx, killTimeout)
+	defer cancel()
+	survivors, err := processes.Kill(patience)
+	switch {
+	case len(survivors) == 0:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return willNotStop(survivors)
+}
+
+// Observe implements [compute.Driver].
+func (d *Driver) Observe(agentID string) compute.Observation {
+	if s := d.supervisorOf(agentID); s != nil {
+		return s.observe()
+	}
+	return compute.Observation{}
+}
+
+// Dial implements [compute.Driver].
+func (d *Driver) Dial(ctx context.Context, agentID string) (net.Conn, error) {
+	// Between two runs the port is anyone's, and must not be sent the Agent's token.
+	s := d.supervisorOf(agentID)
+	if s == nil || !s.running.Load() {
+		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not running")
+	}
+	conn, err := dial(ctx, s.port)
+	if err != nil {
+		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not answering. Try again in a moment").Because(err)
+	}
+	return conn, nil
+}

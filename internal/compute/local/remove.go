@@ -1,0 +1,101 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxRemovalDepth bounds the directories held open at once. An Agent can nest
+// them without limit, so deeper ones are moved to the top and removed there.
+const maxRemovalDepth = 64
+
+// removeByPrefix removes the entries of top whose names begin with prefix.
+// Unlike [os.Root.RemoveAll], it copes with read-only directories, stops at
+// another mount, and says which path was in the way.
+func removeByPrefix(ctx context.Context, top *os.Root, prefix string) error {
+	for {
+		r := removal{top: top, prefix: prefix}
+		if err := r.empty(ctx, top, ""); err != nil || !r.hoisted {
+			return err
+		}
+	}
+}
+
+// removal is one pass of [removeByPrefix].
+type removal struct {
+	top     *os.Root
+	prefix  string
+	hoisted bool // Something was moved to the top, and needs another pass.
+}
+
+// empty removes what is in dir, which is at path below the top.
+func (r *removal) empty(ctx context.Context, dir *os.Root, path string) error {
+	listing, err := dir.Open(".")
+	if err != nil {
+		return r.explain(path, err)
+	}
+	defer listing.Close()
+	names, err := listing.Readdirnames(0)
+	if err != nil {
+		return r.explain(path, err)
+	}
+	var firstFailure error
+	for _, name := range names {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if entry := filepath.Join(path, name); strings.HasPrefix(entry, r.prefix) {
+			firstFailure = cmp.Or(firstFailure, r.explain(entry, r.remove(ctx, dir, listing, entry)))
+		}
+	}
+	return firstFailure
+}
+
+// remove removes one entry of dir, which is open as listing too.
+func (r *removal) remove(ctx context.Context, dir *os.Root, listing *os.File, path string) error {
+	name := filepath.Base(path)
+	info, err := dir.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return dir.Remove(name)
+	}
+	if isMountPoint(listing, info) {
+		return errMountPoint
+	}
+	if info.Mode().Perm()&privateDir != privateDir {
+		_ = dir.Chmod(name, privateDir) // If it is not ours, what follows says so.
+	}
+	if strings.Count(path, "/") >= maxRemovalDepth {
+		r.hoisted = true
+		return r.top.Rename(path, r.prefix+rand.Text())
+	}
+
+	child, err := dir.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer child.Close()
+	if err := r.empty(ctx, child, path); err != nil {
+		return err
+	}
+	return dir.Remove(name)
+}
+
+func (r *removal) explain(path string, err error) error {
+	return cannot("remove", filepath.Join(r.top.Name(), path), unlessMissing(err))
+}
+
+func isMountPoint(parent *os.File, entry fs.FileInfo) bool {
+	around, err := parent.Stat()
+	return err != nil ||
+		around.Sys().(*syscall.Stat_t).Dev != entry.Sys().(*syscall.Stat_t).Dev ||
+		isBindMount(parent, entry.Name())
+}
