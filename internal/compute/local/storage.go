@@ -136,7 +136,7 @@ func (a agentDir) publish(path string, files map[string]string) error {
 	if err := os.Mkdir(staging, privateDir); err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging) //nolint:errcheck // Purge gets what this misses.
+	defer os.RemoveAll(staging) // Purge gets what this misses.
 	for name, content := range files {
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("file name %q leads out of its directory", name)

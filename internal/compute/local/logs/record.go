@@ -19,7 +19,8 @@ func Record(dir *os.Root, output io.Reader, secrets *redact.Redactor) error {
 	store := &appender{dir: dir}
 	lines := &lineCutter{out: store}
 	masked := secrets.Writer(lines)
-	_, err := io.Copy(&escapeStripper{out: masked}, output)
+	// Hiding any WriteTo method keeps each write far smaller than a segment.
+	_, err := io.Copy(&escapeStripper{out: masked}, struct{ io.Reader }{output})
 	return errors.Join(err, masked.Flush(), lines.flush(), store.close())
 }
 
