@@ -1,0 +1,69 @@
+package openclaw
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+
+	"berth/internal/compute"
+	"berth/internal/harness"
+)
+
+const (
+	configFile    = "openclaw.json"
+	tokenVariable = "OPENCLAW_GATEWAY_TOKEN"
+	// keyVariable must not be a name that OpenClaw knows, such as MODEL_API_KEY:
+	// it would try to install the provider that the name belongs to.
+	keyVariable = "AGENT_MODEL_KEY"
+)
+
+// Launch returns the gateway process for spec. Secrets travel only in its
+// environment.
+func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
+	installed, err := h.installation()
+	if err != nil {
+		return compute.Process{}, err
+	}
+	config, err := decodeValues(spec.Values)
+	if err != nil {
+		return compute.Process{}, err
+	}
+	applyQuietDefaults(config, spec.Model)
+	applyPlacement(config, at)
+	applyModel(config, spec)
+	encoded, err := json.MarshalIndent(config, "", "  ")
+	if err != nil {
+		return compute.Process{}, fmt.Errorf("encode %s: %w", configFile, err)
+	}
+
+	// Bindings come first, so that none can replace a variable of Berth's.
+	env := map[string]string{}
+	maps.Copy(env, spec.Env)
+	maps.Copy(env, installed.environment())
+	env["OPENCLAW_STATE_DIR"] = at.State
+	env["OPENCLAW_CONFIG_PATH"] = path.Join(at.Settings, configFile)
+	// The variable outranks the file, and a Configuration can set variables.
+	env["OPENCLAW_GATEWAY_PORT"] = strconv.Itoa(at.Port)
+	env[tokenVariable] = spec.Token
+	if spec.ModelKey != "" {
+		env[keyVariable] = spec.ModelKey
+	}
+
+	return compute.Process{
+		Command:   installed.command("gateway", "run"),
+		Env:       env,
+		Files:     map[string][]byte{configFile: encoded},
+		Installs:  append(installed.node.Dirs(), installed.dir),
+		ReadyPath: "/readyz",
+		Secrets:   secretsOf(spec),
+	}, nil
+}
+
+func secretsOf(spec harness.Spec) []string {
+	secrets := slices.AppendSeq([]string{spec.Token, spec.ModelKey}, maps.Values(spec.Env))
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
+}
