@@ -33,23 +33,28 @@ CREATE TABLE configuration_secrets (
 CREATE INDEX configuration_secrets_by_secret ON configuration_secrets (secret_id);
 
 CREATE TABLE agents (
-    id                 TEXT PRIMARY KEY,
-    namespace_id       TEXT NOT NULL REFERENCES namespaces,
-    name               TEXT NOT NULL,
-    name_key           TEXT NOT NULL,
-    principal_id       TEXT NOT NULL UNIQUE REFERENCES principals,
-    configuration_id   TEXT NOT NULL REFERENCES configurations,
-    key_secret_id      TEXT REFERENCES secrets,
-    execution_mode     TEXT NOT NULL,
-    desired_state      TEXT NOT NULL DEFAULT 'stopped' CHECK (desired_state IN ('running', 'stopped')),
-    status             TEXT NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'deleting')),
-    active_revision_id TEXT REFERENCES revisions,
-    created_at         DATETIME NOT NULL,
+    id                  TEXT PRIMARY KEY,
+    namespace_id        TEXT NOT NULL REFERENCES namespaces,
+    name                TEXT NOT NULL,
+    name_key            TEXT NOT NULL,
+    principal_id        TEXT NOT NULL UNIQUE REFERENCES principals,
+    configuration_id    TEXT NOT NULL REFERENCES configurations,
+    key_secret_id       TEXT REFERENCES secrets,
+    execution_mode      TEXT NOT NULL,
+    -- Identifies the default files that its initial ones were written against.
+    defaults_id         TEXT NOT NULL,
+    desired_state       TEXT NOT NULL DEFAULT 'stopped' CHECK (desired_state IN ('running', 'stopped')),
+    status              TEXT NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'deleting')),
+    -- The last version that deployed, and the one being deployed.
+    active_revision_id  TEXT,
+    pending_revision_id TEXT,
+    -- Why the last attempt to start it failed; empty after a deploy or stop.
+    failure             TEXT NOT NULL DEFAULT '',
+    created_at          DATETIME NOT NULL,
     UNIQUE (namespace_id, name_key)
 );
 CREATE INDEX agents_by_configuration ON agents (configuration_id);
 CREATE INDEX agents_by_key_secret ON agents (key_secret_id);
-CREATE INDEX agents_by_active_revision ON agents (active_revision_id);
 CREATE INDEX agents_to_run ON agents (id) WHERE desired_state = 'running';
 
 -- Held until the first deploy has succeeded.
@@ -83,13 +88,12 @@ CREATE TABLE revision_secrets (
 );
 CREATE INDEX revision_secrets_by_secret ON revision_secrets (secret_id);
 
--- The last attempt to start an Agent that should run.
+-- What an Agent's process was started with.
 CREATE TABLE launches (
-    agent_id TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
-    -- The token and Secret values that the process was given.
-    sealed   BLOB,
-    -- Why the active version could not be started again.
-    failure  TEXT NOT NULL DEFAULT ''
+    agent_id    TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    revision_id TEXT NOT NULL,
+    -- Its token and Secret values, which may since have been replaced.
+    sealed      BLOB NOT NULL
 );
 
 CREATE TABLE chat_turns (

@@ -55,8 +55,3 @@ func (c *Control) Disarm(ctx context.Context, subjectID string) error {
 	}
 	return c.db.Exec(ctx, `DELETE FROM access_bindings WHERE subject_id = ?`, subjectID)
 }
-
-// Forget removes every binding on a resource that is being deleted.
-func (c *Control) Forget(ctx context.Context, resourceID string) error {
-	return c.db.Exec(ctx, `DELETE FROM access_bindings WHERE scope_id = ?`, resourceID)
-}

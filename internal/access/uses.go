@@ -38,12 +38,16 @@ func (c *Control) Uses(ctx context.Context, actor Actor, used Resource, limit in
 	return uses, nil
 }
 
-// RefuseIfUsed returns a conflict that names the users of a resource, if it has any.
-func (c *Control) RefuseIfUsed(ctx context.Context, actor Actor, used Resource) error {
+// Release readies a resource for deletion. If anything uses it, the result is a
+// conflict that names the users; otherwise its bindings go.
+func (c *Control) Release(ctx context.Context, actor Actor, used Resource) error {
 	const named = 5
 	uses, err := c.Uses(ctx, actor, used, named+1)
-	if err != nil || len(uses) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(uses) == 0 {
+		return c.db.Exec(ctx, `DELETE FROM access_bindings WHERE scope_id = ?`, used.ID)
 	}
 	var names []string
 	for _, use := range uses[:min(named, len(uses))] {

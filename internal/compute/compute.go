@@ -19,6 +19,8 @@ type Driver interface {
 	Prepare(ctx context.Context, progress func(string)) error
 	// Capabilities never blocks.
 	Capabilities() Capabilities
+	// Close ends whatever cannot outlive Berth.
+	Close(ctx context.Context) error
 
 	// Place makes the Agent's storage if it is missing and chooses the port
 	// for its next start. It fails with [ErrNotManaged] on foreign storage.

@@ -15,8 +15,8 @@ type transaction struct {
 }
 
 // Write runs fn in a transaction, or in the caller's if ctx has one. Nothing
-// else can write meanwhile, so fn must not wait on the network. An error from
-// a nested Write must be returned, since only the outermost one rolls back.
+// else can write meanwhile, so fn must not wait on the network. Only the
+// outermost Write rolls back: return a nested one's error unless it changed nothing.
 func (d *DB) Write(ctx context.Context, fn func(context.Context) error) error {
 	if current(ctx) != nil {
 		return fn(ctx)

@@ -8,6 +8,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -104,6 +105,14 @@ func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
 
+// Ignore returns nil if err has one of the given codes, and err otherwise.
+func Ignore(err error, codes ...Code) error {
+	if err != nil && slices.Contains(codes, From(err).Code) {
+		return nil
+	}
+	return err
+}
+
 // Join reports several checks at once: the first failure's code and message,
 // and every failure's problems. An internal error is returned by itself,
 // since the list would be incomplete. Join returns nil if all passed.
@@ -131,14 +140,21 @@ func Join(errs ...error) error {
 // Under moves err's problems beneath prefix, for input that one operation
 // hands to another as part of its own.
 func Under(prefix string, err error) error {
+	return Move(err, func(path string) string { return prefix + path })
+}
+
+// Move gives each of err's problems the path that to returns for its own, and
+// lists once those that are then alike. Other errors pass through.
+func Move(err error, to func(path string) string) error {
 	known, ok := errors.AsType[*Error](err)
-	if !ok {
+	if !ok || known.Code == Internal {
 		return err
 	}
 	moved := &Error{Code: known.Code, Message: known.Message, cause: known.cause}
 	for _, detail := range known.Problems() {
-		detail.Path = prefix + detail.Path
-		moved.Details = append(moved.Details, detail)
+		if detail.Path = to(detail.Path); !slices.Contains(moved.Details, detail) {
+			moved.Details = append(moved.Details, detail)
+		}
 	}
 	return moved
 }

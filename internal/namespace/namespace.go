@@ -87,7 +87,7 @@ func (s *Service) Rename(ctx context.Context, actor access.Actor, id, name strin
 // Delete removes an empty Namespace, with its bindings and unfinished drafts.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, id string) error {
 	return s.Access.Change(ctx, actor, access.Delete, access.Namespace(id), func(ctx context.Context) error {
-		if err := s.Access.RefuseIfUsed(ctx, actor, access.Namespace(id)); err != nil {
+		if err := s.Access.Release(ctx, actor, access.Namespace(id)); err != nil {
 			return err
 		}
 		return s.DB.Exec(ctx, `DELETE FROM namespaces WHERE id = ?`, id)

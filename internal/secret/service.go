@@ -117,14 +117,16 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, namespaceID, i
 		if _, err := s.find(ctx, namespaceID, id); err != nil {
 			return err
 		}
-		if err := s.Access.RefuseIfUsed(ctx, actor, target); err != nil {
-			return err
-		}
-		if err := s.Access.Forget(ctx, id); err != nil {
+		if err := s.Access.Release(ctx, actor, target); err != nil {
 			return err
 		}
 		return s.DB.Exec(ctx, `DELETE FROM secrets WHERE id = ?`, id)
 	})
+}
+
+// DeleteIfUnused cleans up a Secret that was made for something that never came to be.
+func (s *Service) DeleteIfUnused(ctx context.Context, namespaceID, id string) error {
+	return fault.Ignore(s.Delete(ctx, access.Cleanup, namespaceID, id), fault.ResourceConflict, fault.NotFound)
 }
 
 // RequireUsable returns nil if ref, found at path in an operation's input, names

@@ -1,0 +1,139 @@
+// Package agent keeps the record of each Agent: what it is called, which
+// Configuration and key it has, and what it may use.
+//
+// Saving an Agent starts nothing. The deployment package runs it and the
+// deletion package removes it.
+package agent
+
+import (
+	"time"
+
+	"berth/internal/compute"
+	"berth/internal/configuration"
+	"berth/internal/fault"
+	"berth/internal/secret"
+	"berth/internal/workspace"
+)
+
+const nameLabel = "Agent name"
+
+// Agent is a saved Agent, with what is observed of it now.
+type Agent struct {
+	ID                 string       `json:"id"`
+	NamespaceID        string       `json:"namespaceId"`
+	Name               string       `json:"name"`
+	ServicePrincipalID string       `json:"servicePrincipalId"`
+	ConfigurationID    string       `json:"configurationId"`
+	Model              string       `json:"model"`
+	HarnessAuth        *HarnessAuth `json:"harnessAuth"`
+	ExecutionMode      compute.Mode `json:"executionMode"`
+	DesiredState       DesiredState `json:"desiredRuntimeState"`
+	// ActiveRevisionID is the last version that deployed, and
+	// PendingRevisionID the one being deployed.
+	ActiveRevisionID  string    `json:"activeRevisionId,omitempty"`
+	PendingRevisionID string    `json:"pendingRevisionId,omitempty"`
+	Lifecycle         Lifecycle `json:"status"`
+	Runtime           Runtime   `json:"runtime"`
+	CreatedAt         time.Time `json:"createdAt"`
+}
+
+// DesiredState is whether an Agent should be running.
+type DesiredState string
+
+// The states that people can ask for.
+const (
+	ShouldRun  DesiredState = "running"
+	ShouldStop DesiredState = "stopped"
+)
+
+// Lifecycle is whether an Agent is on its way out.
+type Lifecycle string
+
+// An Agent that is being deleted never becomes active again.
+const (
+	Active       Lifecycle = "active"
+	BeingDeleted Lifecycle = "deleting"
+)
+
+// MethodAPIKey hands the runtime the key itself.
+const MethodAPIKey = "api_key"
+
+// HarnessAuth says how the Harness gets its model key. Nil means no key.
+type HarnessAuth struct {
+	Method string `json:"method"`
+	// Source may be left out in a [Proposal], for a Secret still to be made.
+	Source *secret.Ref `json:"source,omitempty"`
+}
+
+// KeyFrom uses a Secret as the model key. It returns nil for an empty ID.
+func KeyFrom(namespaceID, secretID string) *HarnessAuth {
+	if secretID == "" {
+		return nil
+	}
+	return &HarnessAuth{Method: MethodAPIKey, Source: new(secret.RefTo(namespaceID, secretID))}
+}
+
+// SecretID reverses [KeyFrom].
+func (h *HarnessAuth) SecretID() string {
+	if h == nil || h.Source == nil {
+		return ""
+	}
+	return h.Source.ID
+}
+
+// Options are the optional parts of a new Agent.
+type Options struct {
+	HarnessAuth   *HarnessAuth `json:"harnessAuth,omitempty"`
+	ExecutionMode compute.Mode `json:"executionMode,omitempty"`
+	// Files that are left out get their default text.
+	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
+	// WorkspaceDefaultsID, if given, must identify today's default files.
+	WorkspaceDefaultsID string `json:"workspaceDefaultsId,omitempty"`
+}
+
+// Input is a new Agent.
+type Input struct {
+	Name            string `json:"name"`
+	ConfigurationID string `json:"configurationId"`
+	Options
+}
+
+// Proposal is an Agent and its Configuration before either is saved.
+type Proposal struct {
+	Name          *string             `json:"name,omitempty"`
+	Configuration configuration.Input `json:"configuration"`
+	Options
+
+	// Replaces is the saved Agent that the proposal would change, if any.
+	Replaces string `json:"-"`
+}
+
+// Patch changes the fields that are not nil.
+type Patch struct {
+	Name            *string
+	ConfigurationID *string
+	// HarnessAuth points to nil to drop the key.
+	HarnessAuth **HarnessAuth
+	// InitialFiles can change only until the first deploy has succeeded.
+	InitialFiles workspace.Files
+}
+
+// RequireActive refuses work on an Agent that is being deleted.
+func (a Agent) RequireActive() error {
+	if a.Lifecycle == BeingDeleted {
+		return fault.New(fault.AgentDeleting, "“%s” is being deleted", a.Name)
+	}
+	return nil
+}
+
+// NeverDeployed reports whether no deploy has succeeded and none is under way.
+// Only then are the Agent's initial files still waiting.
+func (a Agent) NeverDeployed() bool { return a.ActiveRevisionID == "" && a.PendingRevisionID == "" }
+
+// RequireNeverDeployed refuses work on what an Agent was first made from.
+func (a Agent) RequireNeverDeployed() error {
+	if !a.NeverDeployed() {
+		return fault.New(fault.ResourceConflict, "“%s” has been deployed, so it can no longer go back to the form", a.Name)
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"berth/internal/access"
+	"berth/internal/configuration"
+	"berth/internal/connection"
+	"berth/internal/db"
+	"berth/internal/fault"
+	"berth/internal/naming"
+	"berth/internal/workspace"
+)
+
+const (
+	sourcePath = connection.KeyPath + "/source"
+	filesPath  = "/initialWorkspaceFiles"
+)
+
+// Preflight finds everything that would stop a proposal from being saved, and
+// writes nothing. The fault lists every problem and has the code of the first.
+// Whether a Secret exists and may be used is left to the writes.
+func (s *Service) Preflight(ctx context.Context, actor access.Actor, namespaceID string, p Proposal) error {
+	action := access.Create
+	if p.Replaces != "" {
+		action = access.Update
+	}
+	if err := s.Access.Require(ctx, actor, action, access.Agent(namespaceID, p.Replaces)); err != nil {
+		return err
+	}
+	_, filesErr := p.files()
+	return fault.Join(
+		fault.Under("/configuration", p.Configuration.SecretBindings.CheckNamespace(namespaceID)),
+		p.HarnessAuth.checkNamespace(namespaceID),
+		fault.Under("/configuration", s.Configurations.Admit(ctx, p.Configuration)),
+		s.checkModel(ctx, actor, p.Configuration),
+		s.checkPlacement(p.Options),
+		filesErr,
+		s.checkName(ctx, namespaceID, p),
+	)
+}
+
+func (s *Service) checkModel(ctx context.Context, actor access.Actor, config configuration.Input) error {
+	if !configuration.NamesModel(config.Values) {
+		// An Agent can be saved without one; it just cannot be deployed.
+		return nil
+	}
+	target, err := configuration.Model(config.Values)
+	if err != nil {
+		return fault.Under("/configuration", err)
+	}
+	return s.Connections.Permit(ctx, actor, target)
+}
+
+func (s *Service) checkPlacement(o Options) error {
+	var modeErr error
+	if o.ExecutionMode != "" && !slices.Contains(s.Driver.Capabilities().Modes, o.ExecutionMode) {
+		modeErr = fault.Invalid("/executionMode", "This Installation runs Agents only in the mode “embedded”")
+	}
+	return fault.Join(checkMethod(o.HarnessAuth), modeErr)
+}
+
+func (s *Service) checkName(ctx context.Context, namespaceID string, p Proposal) error {
+	if p.Name == nil {
+		return nil
+	}
+	if err := naming.Check(nameLabel, *p.Name); err != nil {
+		return err
+	}
+	taken, err := db.Get(ctx, s.DB, nil, db.Column[bool],
+		`SELECT 1 FROM agents WHERE namespace_id = ? AND name_key = ? AND id <> ?`, namespaceID, naming.Key(*p.Name), p.Replaces)
+	if taken {
+		return naming.Taken("Agent", *p.Name)
+	}
+	return err
+}
+
+func checkMethod(auth *HarnessAuth) error {
+	if auth != nil && auth.Method != MethodAPIKey {
+		return fault.Invalid(connection.KeyPath+"/method", "Authentication method must be “%s”. Use null for no key", MethodAPIKey)
+	}
+	return nil
+}
+
+func (h *HarnessAuth) checkNamespace(namespaceID string) error {
+	if h == nil || h.Source == nil {
+		return nil
+	}
+	return h.Source.Check(sourcePath, namespaceID)
+}
+
+func (o Options) files() (workspace.Files, error) {
+	files, err := workspace.Complete(o.InitialFiles)
+	var stale error
+	if o.WorkspaceDefaultsID != "" && o.WorkspaceDefaultsID != workspace.DefaultsID() {
+		stale = fault.At(fault.ResourceConflict, "/workspaceDefaultsId", "The default workspace files have changed since you started. Check the files and try again")
+	}
+	return files, fault.Join(fault.Under(filesPath, err), stale)
+}

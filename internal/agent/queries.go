@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"berth/internal/access"
+	"berth/internal/db"
+	"berth/internal/naming"
+	"berth/internal/workspace"
+)
+
+const selectAgents = `
+	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
+	       (SELECT model FROM configurations WHERE id = a.configuration_id),
+	       coalesce(a.key_secret_id, ''), a.execution_mode, a.desired_state, a.status,
+	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
+	       CASE a.status WHEN 'deleting' THEN EXISTS (
+	           SELECT 1 FROM deletions WHERE agent_id = a.id AND state = 'failed') ELSE 0 END,
+	       CASE a.desired_state WHEN 'running' THEN EXISTS (
+	           SELECT 1 FROM revision_secrets AS started JOIN secrets ON secrets.id = secret_id
+	           WHERE revision_id = a.active_revision_id AND started.generation <> secrets.generation) ELSE 0 END
+	FROM agents AS a`
+
+var listQuery = selectAgents + `
+	WHERE a.namespace_id = :namespace AND a.name_key > :after AND (instr(a.name_key, :search) OR a.id = :search)
+	  AND ` + access.Readable(access.KindAgent, "a.id") + `
+	ORDER BY a.name_key LIMIT :limit`
+
+// List returns, by name, the Agents that actor may read. A search matches part
+// of a name or a whole ID.
+func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Agent], error) {
+	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
+		return db.Page[Agent]{}, err
+	}
+	return db.Paged(ctx, s.DB, r, s.scan, func(a Agent) string { return naming.Key(a.Name) }, listQuery,
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+}
+
+// Get returns an Agent.
+func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id string) (Agent, error) {
+	return s.GetFor(ctx, actor, access.Read, namespaceID, id)
+}
+
+// GetFor returns an Agent to an actor who may do action to it.
+func (s *Service) GetFor(ctx context.Context, actor access.Actor, action access.Action, namespaceID, id string) (Agent, error) {
+	if err := s.Access.Require(ctx, actor, action, access.Agent(namespaceID, id)); err != nil {
+		return Agent{}, err
+	}
+	return s.find(ctx, namespaceID, id)
+}
+
+// Load is for jobs, which learn from the record whom to authorize.
+func (s *Service) Load(ctx context.Context, id string) (Agent, error) {
+	return db.Get(ctx, s.DB, access.Missing(access.KindAgent), s.scan, selectAgents+` WHERE a.id = ?`, id)
+}
+
+// InitialFiles returns the files that wait for the Agent's first deploy, or none
+// once that has succeeded.
+func (s *Service) InitialFiles(ctx context.Context, a Agent) (files workspace.Files, err error) {
+	return db.Get(ctx, s.DB, nil, func(row db.Row) (workspace.Files, error) {
+		err := row.Scan(db.JSON(&files))
+		return files, err
+	}, `SELECT json_group_object(name, content) FROM initial_files WHERE agent_id = ?`, a.ID)
+}
+
+func (s *Service) find(ctx context.Context, namespaceID, id string) (Agent, error) {
+	return db.Get(ctx, s.DB, access.Missing(access.KindAgent), s.scan, selectAgents+` WHERE a.namespace_id = ? AND a.id = ?`, namespaceID, id)
+}
+
+func (s *Service) scan(row db.Row) (Agent, error) {
+	var (
+		a           Agent
+		stored      record
+		keySecretID string
+	)
+	// Named string types are scanned as strings, which needs no reflection.
+	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model,
+		&keySecretID, (*string)(&a.ExecutionMode), (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
+		&a.ActiveRevisionID, &a.PendingRevisionID, &stored.failure, &a.CreatedAt,
+		&stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
+	a.HarnessAuth = KeyFrom(a.NamespaceID, keySecretID)
+	a.Runtime.Status, a.Runtime.Reason = statusOf(a, stored, s.Driver.Observe(a.ID))
+	return a, err
+}

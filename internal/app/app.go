@@ -1,0 +1,108 @@
+// Package app wires Berth's capabilities together and runs their background
+// work. It has no rules of its own, and no capability knows of it.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"berth/internal/access"
+	"berth/internal/account"
+	"berth/internal/agent"
+	"berth/internal/chat"
+	"berth/internal/compute"
+	"berth/internal/configuration"
+	"berth/internal/connection"
+	"berth/internal/creation"
+	"berth/internal/deletion"
+	"berth/internal/deployment"
+	"berth/internal/harness"
+	"berth/internal/idempotency"
+	"berth/internal/installation"
+	"berth/internal/jobs"
+	"berth/internal/live"
+	"berth/internal/namespace"
+	"berth/internal/provider"
+	"berth/internal/secret"
+)
+
+// Parts are the things outside Berth that it works with.
+type Parts struct {
+	Installation *installation.Installation
+	Harness      harness.Harness
+	Driver       compute.Driver
+	// Changes is the hub that Driver reports to.
+	Changes   *live.Hub
+	Providers *provider.Client
+	Log       *slog.Logger
+
+	// The timeouts default to 5 minutes and 20 seconds.
+	ReadyTimeout     time.Duration
+	PreflightTimeout time.Duration
+}
+
+// App is every operation, ready for the console and the API to call.
+type App struct {
+	Parts
+	Access         *access.Control
+	Accounts       *account.Service
+	Namespaces     *namespace.Service
+	Secrets        *secret.Service
+	Configurations *configuration.Service
+	Connections    *connection.Service
+	Agents         *agent.Service
+	Creations      *creation.Service
+	Deployments    *deployment.Service
+	Deletions      *deletion.Service
+	Chats          *chat.Service
+	Idempotency    *idempotency.Keys
+
+	jobs        *jobs.Queue
+	preparation sync.WaitGroup
+	stopPrepare context.CancelFunc
+}
+
+// New connects the capabilities. Nothing runs until Start.
+func New(ctx context.Context, p Parts) (*App, error) {
+	database, sealer := p.Installation.DB, p.Installation.Sealer
+	queue, err := jobs.New(ctx, database, p.Log)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Parts: p, Access: access.New(database, p.Log), jobs: queue}
+	a.Accounts = &account.Service{DB: database, Access: a.Access}
+	a.Namespaces = &namespace.Service{DB: database, Access: a.Access}
+	a.Idempotency = &idempotency.Keys{DB: database, Sealer: sealer}
+	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}
+	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
+	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
+	a.Agents = &agent.Service{
+		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes,
+		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
+	}
+	a.Deployments = &deployment.Service{
+		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
+		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,
+		Providers: p.Providers, Driver: p.Driver, Harness: p.Harness, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
+	}
+	a.Deletions = &deletion.Service{
+		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
+		Agents: a.Agents, Configurations: a.Configurations, Deployments: a.Deployments,
+	}
+	a.Creations = &creation.Service{
+		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
+		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
+		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
+	}
+	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments, Harness: p.Harness}
+	return a, nil
+}
+
+// Tidy removes whatever has expired.
+func (a *App) Tidy(ctx context.Context) error {
+	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
+}

@@ -1,0 +1,64 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// Start picks up where the last server stopped and begins the background work.
+// The caller must have claimed the data directory.
+func (a *App) Start(ctx context.Context) error {
+	a.Deployments.Register(max(2, runtime.GOMAXPROCS(0)))
+	a.Deletions.Register()
+	a.jobs.Every(time.Hour, "tidy", a.Tidy)
+	if err := errors.Join(a.Chats.Recover(ctx), a.Deployments.Resume(ctx)); err != nil {
+		return err
+	}
+	if err := a.jobs.Start(ctx); err != nil {
+		return err
+	}
+	ctx, a.stopPrepare = context.WithCancel(ctx)
+	a.preparation.Go(func() { a.prepare(ctx) })
+	return nil
+}
+
+// Stop ends what Start began, and the Agents that cannot outlive Berth.
+// Unfinished jobs go on at the next start.
+func (a *App) Stop(ctx context.Context) error {
+	a.stopPrepare()
+	a.Chats.Close()
+	err := errors.Join(a.jobs.Stop(ctx), a.Driver.Close(ctx))
+	a.preparation.Wait()
+	return err
+}
+
+// prepare fetches the sandbox and the runtime while the first person is still
+// signing in. A failure is only logged: the next deploy tries again and shows it.
+func (a *App) prepare(ctx context.Context) {
+	wasInstalled := a.Harness.Installed()
+	progress := func(activity string) { a.Log.InfoContext(ctx, "preparing", "activity", activity) }
+	if err := a.Driver.Prepare(ctx, progress); err != nil && ctx.Err() == nil {
+		a.Log.ErrorContext(ctx, "Agents cannot be started", "error", err)
+	}
+	if warning := a.Driver.Capabilities().IsolationWarning; warning != "" {
+		a.Log.WarnContext(ctx, "Agents run without a sandbox", "reason", warning)
+	}
+
+	err := a.Harness.Install(ctx, progress)
+	if err == nil {
+		// The first check compiles the schema, which no request should wait for.
+		err = a.Harness.Admit(ctx, json.RawMessage("{}"))
+		debug.FreeOSMemory()
+	}
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		a.Log.ErrorContext(ctx, "the runtime is not ready", "error", err)
+	case !wasInstalled:
+		a.Log.InfoContext(ctx, "the runtime is installed")
+	}
+}

@@ -1,0 +1,206 @@
+// Package chat carries conversations between people and running Agents.
+//
+// A turn belongs to the server, not to the request that began it, so it goes on
+// through a reload. The transcript is kept here, which makes it readable while
+// the Agent is stopped. Each person sees only their own conversations.
+package chat
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"berth/internal/access"
+	"berth/internal/agent"
+	"berth/internal/db"
+	"berth/internal/deployment"
+	"berth/internal/fault"
+	"berth/internal/harness"
+	"berth/internal/plaintext"
+	"berth/internal/redact"
+	"berth/internal/validate"
+)
+
+// historyLength is how many of a conversation's latest turns are shown.
+const historyLength = 100
+
+// Turn is one message and the Agent's answer to it.
+type Turn struct {
+	ID      int64              `json:"id"`
+	Session string             `json:"session"`
+	State   State              `json:"state"`
+	Message string             `json:"message"`
+	Reply   string             `json:"reply"`
+	Tools   []harness.ToolCall `json:"tools"`
+	// Failure says why a failed turn ended.
+	Failure   string    `json:"failure,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// State is how far a turn has come.
+type State string
+
+// The states of a turn.
+const (
+	Answering State = "answering"
+	Answered  State = "answered"
+	Stopped   State = "stopped"
+	Failed    State = "failed"
+)
+
+// Input is a message. Without a Session it begins a new conversation.
+type Input struct {
+	Message string `json:"message" form:"message" label:"Message" validate:"required,max=100000"`
+	Session string `json:"session,omitempty" form:"session" label:"Session" validate:"max=200"`
+}
+
+// Service holds the chat operations.
+type Service struct {
+	DB          *db.DB
+	Log         *slog.Logger
+	Agents      *agent.Service
+	Deployments *deployment.Service
+	Harness     harness.Harness
+
+	// answering holds the *exchange of each conversation with a turn under way.
+	answering sync.Map
+	running   sync.WaitGroup
+}
+
+// conversation identifies one person's session with one Agent.
+type conversation struct{ agentID, principalID, session string }
+
+// NewSession names a conversation that does not exist yet.
+func NewSession() string { return strings.ToLower(rand.Text()) }
+
+// Send begins a turn and returns at once.
+func (s *Service) Send(ctx context.Context, actor access.Actor, namespaceID, agentID string, in Input) (turn Turn, err error) {
+	var begun *exchange
+	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		in.Message = strings.TrimSpace(plaintext.Normalize(in.Message))
+		if err := validate.Struct(in); err != nil {
+			return err
+		}
+		to, secrets, err := s.Deployments.Reach(ctx, a)
+		if err != nil {
+			return err
+		}
+		begun = &exchange{
+			conversation: conversation{agentID, actor.ID, cmp.Or(in.Session, NewSession())},
+			to:           to,
+			message:      in.Message,
+			redactor:     redact.New(secrets...),
+		}
+		turn, err = s.insert(ctx, begun.conversation, begun.redactor.String(in.Message))
+		return err
+	})
+	if err != nil {
+		return Turn{}, err
+	}
+	s.begin(ctx, begun, turn)
+	return turn, nil
+}
+
+// Follow calls show with each new state of a turn that actor began, and returns
+// its last. Ending ctx stops the following, not the turn.
+func (s *Service) Follow(ctx context.Context, actor access.Actor, namespaceID, agentID string, turn Turn, show func(Turn)) (Turn, error) {
+	changed, stop := s.Agents.Changes.Watch(agentID)
+	defer stop()
+	for {
+		turns, err := s.turns(ctx, actor, namespaceID, agentID, turn.Session, turn.ID)
+		if err != nil {
+			return turn, err
+		}
+		if len(turns) == 0 {
+			return turn, access.Missing(access.KindAgent)
+		}
+		if turn = turns[0]; turn.State != Answering {
+			return turn, nil
+		}
+		show(turn)
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return turn, ctx.Err()
+		}
+	}
+}
+
+// History returns the latest turns of one of actor's conversations, oldest first.
+func (s *Service) History(ctx context.Context, actor access.Actor, namespaceID, agentID, session string) ([]Turn, error) {
+	return s.turns(ctx, actor, namespaceID, agentID, session, 0)
+}
+
+// LatestSession returns the conversation in which actor last wrote to the
+// Agent, or a new one.
+func (s *Service) LatestSession(ctx context.Context, actor access.Actor, namespaceID, agentID string) (string, error) {
+	if _, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID); err != nil {
+		return "", err
+	}
+	session, err := db.Get(ctx, s.DB, nil, db.Column[string],
+		`SELECT session FROM chat_turns WHERE agent_id = ? AND principal_id = ? ORDER BY id DESC LIMIT 1`, agentID, actor.ID)
+	return cmp.Or(session, NewSession()), err
+}
+
+// Stop ends the turn under way in one of actor's conversations, if there is one.
+func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, agentID, session string) error {
+	return s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(context.Context, agent.Agent) error {
+		if found, ok := s.answering.Load(conversation{agentID, actor.ID, session}); ok {
+			found.(*exchange).cancel()
+		}
+		return nil
+	})
+}
+
+// Recover closes the turns that were under way when the last server ended.
+func (s *Service) Recover(ctx context.Context) error {
+	return s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, failure = 'Berth restarted before the answer came' WHERE state = ?`, Failed, Answering)
+}
+
+// Close stops every turn and waits until each is saved.
+func (s *Service) Close() {
+	for _, found := range s.answering.Range {
+		found.(*exchange).cancel()
+	}
+	s.running.Wait()
+}
+
+func (s *Service) insert(ctx context.Context, c conversation, message string) (Turn, error) {
+	busy := fault.New(fault.ResourceConflict, "The Agent is still answering. Wait for it, or stop the answer")
+	return db.Get(ctx, s.DB, busy, scan, `
+		INSERT INTO chat_turns (agent_id, principal_id, session, state, message, created_at)
+		SELECT ?1, ?2, ?3, ?4, ?5, ?6
+		WHERE NOT EXISTS (SELECT 1 FROM chat_turns WHERE agent_id = ?1 AND principal_id = ?2 AND session = ?3 AND state = ?4)
+		RETURNING `+columns, c.agentID, c.principalID, c.session, Answering, message, time.Now())
+}
+
+// turns returns a conversation's latest turns, or only the one with turnID.
+func (s *Service) turns(ctx context.Context, actor access.Actor, namespaceID, agentID, session string, turnID int64) ([]Turn, error) {
+	if _, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID); err != nil {
+		return nil, err
+	}
+	// Looked up first: an exchange is saved before it leaves the map.
+	underWay, isAnswering := s.answering.Load(conversation{agentID, actor.ID, session})
+	turns, err := db.All(ctx, s.DB, scan, `
+		SELECT `+columns+` FROM chat_turns WHERE agent_id = ? AND principal_id = ? AND session = ? AND ? IN (0, id)
+		ORDER BY id DESC LIMIT ?`, agentID, actor.ID, session, turnID, historyLength)
+	if isAnswering && len(turns) > 0 && turns[0].State == Answering {
+		if sofar := underWay.(*exchange).soFar(); sofar.ID == turns[0].ID {
+			turns[0] = sofar
+		}
+	}
+	slices.Reverse(turns)
+	return turns, err
+}
+
+const columns = `id, session, state, message, reply, tools, failure, created_at`
+
+func scan(row db.Row) (t Turn, err error) {
+	err = row.Scan(&t.ID, &t.Session, &t.State, &t.Message, &t.Reply, db.JSON(&t.Tools), &t.Failure, &t.CreatedAt)
+	return t, err
+}

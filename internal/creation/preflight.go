@@ -1,0 +1,112 @@
+package creation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"berth/internal/agent"
+	"berth/internal/configuration"
+	"berth/internal/connection"
+	"berth/internal/draft"
+	"berth/internal/fault"
+	"berth/internal/workspace"
+)
+
+// check finds every problem that can be found without a write: first the
+// form's own, then preflight's.
+func (w *work) check(ctx context.Context) (draft.Plan, error) {
+	plan, formErr := w.form.Draft.Plan(w.key != "" || w.form.HasSavedKey())
+	w.form.Draft = plan.Draft
+	// Changed defaults are pointed out once; the next submit goes ahead.
+	w.form.Draft.DefaultsID = workspace.DefaultsID()
+	if err := w.save(ctx, w.form); err != nil {
+		return plan, err
+	}
+	if plan.Credential.Typed && w.key != "" {
+		var keyErr error
+		w.key, keyErr = cleanKey(w.key)
+		formErr = fault.Join(formErr, w.place(keyErr))
+	}
+	return plan, fault.Join(formErr, beyond(formErr, w.place(w.preflight(ctx, plan))))
+}
+
+// cleanKey leaves a refused key as it is, since the browser still holds it.
+func cleanKey(typed string) (string, error) {
+	key, err := connection.CleanKey(typed)
+	if err != nil {
+		return typed, err
+	}
+	return key, nil
+}
+
+func (w *work) preflight(ctx context.Context, plan draft.Plan) error {
+	ctx, cancel := context.WithTimeout(ctx, w.PreflightTimeout)
+	defer cancel()
+	err := w.Agents.Preflight(ctx, w.actor, w.form.NamespaceID, w.proposal(plan))
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fault.New(fault.DependencyUnavailable, "The checks took too long, so nothing was saved. Try again")
+	}
+	return err
+}
+
+// proposal stands in for what the form has already found missing, so that
+// preflight can go on to what only it knows.
+func (w *work) proposal(plan draft.Plan) agent.Proposal {
+	bindings := map[string]string{}
+	for _, binding := range plan.Draft.View(false).Bindings {
+		if binding.Path != "" {
+			bindings[binding.Name] = "unchosen"
+		}
+	}
+	maps.Copy(bindings, plan.Bindings)
+	plan.Bindings = bindings
+	if plan.Values == nil {
+		plan.Values = json.RawMessage("{}")
+	}
+
+	p := agent.Proposal{Name: &plan.Name, Configuration: w.configurationOf(plan), Options: w.optionsOf(plan, plan.Credential.SecretID)}
+	if plan.Credential.Typed {
+		p.HarnessAuth = &agent.HarnessAuth{Method: agent.MethodAPIKey}
+	}
+	if w.form.Fixes != nil {
+		p.Replaces = w.form.Fixes.AgentID
+	}
+	return p
+}
+
+func (w *work) configurationOf(plan draft.Plan) configuration.Input {
+	return configuration.Input{
+		Kind:           configuration.KindAgent,
+		Values:         plan.Values,
+		SecretBindings: configuration.BindSecrets(w.form.NamespaceID, plan.Bindings),
+	}
+}
+
+func (w *work) optionsOf(plan draft.Plan, keySecretID string) agent.Options {
+	return agent.Options{
+		HarnessAuth:         agent.KeyFrom(w.form.NamespaceID, keySecretID),
+		InitialFiles:        plan.Files,
+		WorkspaceDefaultsID: plan.DefaultsID,
+	}
+}
+
+// beyond returns the problems of next that known has not reported. An input
+// has one problem at a time, apart from the JSON.
+func beyond(known, next error) error {
+	if known == nil || next == nil || fault.Is(next, fault.Internal) {
+		return next
+	}
+	var fresh []error
+	for _, problem := range fault.From(next).Problems() {
+		isKnown := slices.ContainsFunc(fault.From(known).Problems(), func(other fault.Detail) bool {
+			return other.Path == problem.Path && (other.Message == problem.Message || problem.Path != string(draft.FieldJSON))
+		})
+		if !isKnown {
+			fresh = append(fresh, fault.At(problem.Code, problem.Path, "%s", problem.Message))
+		}
+	}
+	return fault.Join(fresh...)
+}

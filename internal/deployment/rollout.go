@@ -1,0 +1,262 @@
+package deployment
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"berth/internal/access"
+	"berth/internal/agent"
+	"berth/internal/compute"
+	"berth/internal/configuration"
+	"berth/internal/fault"
+	"berth/internal/harness"
+)
+
+// rollout is one attempt to bring a version up.
+type rollout struct {
+	*Service
+	agent   agent.Agent
+	version Version
+
+	spec        harness.Spec
+	generations map[string]int
+	placement   compute.Placement
+	// started means that the Agent's earlier process, if any, was replaced.
+	started bool
+	// release gives back the rollout's place among those starting a runtime.
+	release func()
+}
+
+func (s *Service) newRollout(ctx context.Context, a agent.Agent, versionID string) (*rollout, error) {
+	v, err := s.find(ctx, a.ID, versionID)
+	return &rollout{Service: s, agent: a, version: v, release: func() {}}, err
+}
+
+// deploy runs every step of a pending version, recording each as it begins.
+func (r *rollout) deploy(ctx context.Context) error {
+	defer func() { r.release() }()
+	work := map[Step]func(context.Context) error{
+		StepAuthorize: r.authorize,
+		StepGrant:     r.grant,
+		StepInstall:   r.installAndAdmit,
+		StepWorkspace: r.setUpWorkspace,
+		StepStart:     r.start,
+		StepHealth:    r.awaitHealth,
+		StepModel:     r.tryModel,
+	}
+	for _, step := range Steps() {
+		r.version.Status, r.version.Step = Running, step
+		if err := r.report(ctx, ""); err != nil {
+			return err
+		}
+		if err := work[step](ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restart starts the active version again. It needs nobody's permission but the
+// Agent's own, and leaves a crash to the driver's supervision.
+func (r *rollout) restart(ctx context.Context) error {
+	defer func() { r.release() }()
+	for _, work := range []func(context.Context) error{r.install, r.setUpWorkspace, r.start} {
+		if err := work(ctx); err != nil {
+			return err
+		}
+	}
+	// Waiting keeps the place, so that Agents come back a few at a time.
+	return fault.Ignore(r.awaitHealth(ctx), fault.DependencyUnavailable)
+}
+
+func (r *rollout) authorize(ctx context.Context) error {
+	requester, err := r.requester(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.Access.Require(ctx, requester, access.Deploy, access.Agent(r.agent.NamespaceID, r.agent.ID)); err != nil {
+		return err
+	}
+	if err := r.admit(ctx, requester, r.agent, r.version.Snapshot); err != nil {
+		return err
+	}
+	target, err := configuration.Model(r.version.Values)
+	if err != nil {
+		return err
+	}
+	return r.Connections.Permit(ctx, requester, target)
+}
+
+func (r *rollout) grant(ctx context.Context) error {
+	requester, err := r.requester(ctx)
+	if err != nil {
+		return err
+	}
+	return r.whileWanted(ctx, func(ctx context.Context) error { return r.Agents.Grant(ctx, requester, r.agent) })
+}
+
+func (r *rollout) install(ctx context.Context) error {
+	progress := func(activity string) {
+		if err := r.report(ctx, activity); err != nil {
+			r.Log.DebugContext(ctx, "progress not recorded", "agent", r.agent.ID, "error", err)
+		}
+	}
+	if err := r.Driver.Prepare(ctx, progress); err != nil {
+		return err
+	}
+	return r.Harness.Install(ctx, progress)
+}
+
+// installAndAdmit repeats the schema check, which a Configuration saved before
+// the runtime was installed has not had.
+func (r *rollout) installAndAdmit(ctx context.Context) error {
+	if err := r.install(ctx); err != nil {
+		return err
+	}
+	return fault.Under("/configuration/values", r.Harness.Admit(ctx, r.version.Values))
+}
+
+func (r *rollout) setUpWorkspace(ctx context.Context) error {
+	files, err := r.Agents.InitialFiles(ctx, r.agent)
+	if err != nil {
+		return err
+	}
+	if r.agent.ActiveRevisionID == "" {
+		// An interrupted first deploy may have left files that were edited since.
+		if err := r.keepStopped(ctx, r.agent); err != nil {
+			return err
+		}
+	}
+	if r.placement, err = r.Driver.Place(ctx, r.agent.ID); err != nil {
+		return err
+	}
+	return r.Driver.SeedWorkspace(ctx, r.agent.ID, files)
+}
+
+func (r *rollout) start(ctx context.Context) error {
+	if err := r.awaitTurn(ctx); err != nil {
+		return err
+	}
+	if err := r.openSecrets(ctx); err != nil {
+		return err
+	}
+	spec := r.spec
+	spec.Model, spec.Token = r.Providers.Resolve(spec.Model, r.placement.BerthURL), rand.Text()
+	process, err := r.Harness.Launch(spec, r.placement)
+	if err != nil {
+		return err
+	}
+	err = r.whileWanted(ctx, func(ctx context.Context) error {
+		return r.recordLaunch(ctx, r.version, launch{Token: spec.Token, Secrets: process.Secrets}, r.generations)
+	})
+	if err != nil {
+		return err
+	}
+	r.started = true
+	return r.Driver.Start(ctx, r.agent.ID, process)
+}
+
+// awaitTurn limits how many runtimes start at once, since each takes a core.
+func (r *rollout) awaitTurn(ctx context.Context) error {
+	if len(r.starting) == cap(r.starting) {
+		if err := r.report(ctx, "Waiting for other Agents to finish starting"); err != nil {
+			return err
+		}
+	}
+	select {
+	case r.starting <- struct{}{}:
+		r.release = func() { <-r.starting }
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// openSecrets fills in the spec under the Agent's own identity, so that it gets
+// nothing that it was not granted.
+func (r *rollout) openSecrets(ctx context.Context) (err error) {
+	values := map[string]string{}
+	r.generations = map[string]int{}
+	for _, id := range r.version.secretIDs() {
+		if values[id], r.generations[id], err = r.Secrets.Open(ctx, r.agent.Principal(), r.agent.NamespaceID, id); err != nil {
+			return err
+		}
+	}
+	r.spec = harness.Spec{Values: r.version.Values, ModelKey: values[r.version.HarnessAuth.SecretID()], Env: map[string]string{}}
+	for name, id := range r.version.SecretBindings.SecretIDs() {
+		r.spec.Env[name] = values[id]
+	}
+	r.spec.Model, err = configuration.Model(r.version.Values)
+	return err
+}
+
+func (r *rollout) awaitHealth(ctx context.Context) error {
+	changed, stop := r.Agents.Changes.Watch(r.agent.ID)
+	defer stop()
+	deadline := time.After(r.ReadyTimeout)
+	for {
+		switch seen := r.Driver.Observe(r.agent.ID); {
+		case seen.LastExit != "":
+			return fault.New(fault.DependencyUnavailable, "The runtime %s before it was ready", seen.LastExit)
+		case seen.Phase == compute.Ready:
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-deadline:
+			return fault.New(fault.DependencyUnavailable, "The runtime did not pass its health check within %.0f seconds", r.ReadyTimeout.Seconds())
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// tryModel fails on proof that the settings are wrong. A provider that is
+// merely away leaves a warning.
+func (r *rollout) tryModel(ctx context.Context) error {
+	err := r.callModel(ctx)
+	if fault.Is(err, fault.DependencyUnavailable) {
+		r.version.Warnings = fault.From(err).Problems()
+		return nil
+	}
+	return err
+}
+
+func (r *rollout) callModel(ctx context.Context) error {
+	requester, err := r.requester(ctx)
+	if err != nil {
+		return err
+	}
+	return r.Connections.Try(ctx, requester, r.spec.Model, r.spec.ModelKey)
+}
+
+func (r *rollout) requester(ctx context.Context) (access.Actor, error) {
+	return r.Access.Principal(ctx, r.version.CreatedBy)
+}
+
+// report shows what a pending deploy is doing. It may be called from an
+// installer's goroutine, so it leaves the rollout unchanged.
+func (r *rollout) report(ctx context.Context, activity string) error {
+	if r.agent.PendingRevisionID != r.version.ID {
+		return nil
+	}
+	shown := r.version
+	shown.Activity = activity
+	return r.whileWanted(ctx, func(ctx context.Context) error { return r.save(ctx, shown) })
+}
+
+// whileWanted runs write unless the Agent was stopped, deleted or deployed
+// again since the rollout began.
+func (r *rollout) whileWanted(ctx context.Context, write func(context.Context) error) error {
+	return r.DB.Write(ctx, func(ctx context.Context) error {
+		now, err := r.Agents.Load(ctx, r.agent.ID)
+		if err != nil {
+			return err
+		}
+		if now.DesiredState != agent.ShouldRun || now.PendingRevisionID != r.agent.PendingRevisionID {
+			return errOvertaken
+		}
+		return write(ctx)
+	})
+}

@@ -1,0 +1,205 @@
+package deployment
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"berth/internal/access"
+	"berth/internal/agent"
+	"berth/internal/compute"
+	"berth/internal/configuration"
+	"berth/internal/connection"
+	"berth/internal/db"
+	"berth/internal/fault"
+	"berth/internal/harness"
+	"berth/internal/jobs"
+	"berth/internal/provider"
+	"berth/internal/seal"
+	"berth/internal/secret"
+)
+
+const reconcileJob jobs.Kind = "reconcile"
+
+// Service holds the operations that run Agents.
+type Service struct {
+	DB             *db.DB
+	Access         *access.Control
+	Sealer         *seal.Sealer
+	Jobs           *jobs.Queue
+	Log            *slog.Logger
+	Agents         *agent.Service
+	Configurations *configuration.Service
+	Secrets        *secret.Service
+	Connections    *connection.Service
+	Providers      *provider.Client
+	Driver         compute.Driver
+	Harness        harness.Harness
+	// ReadyTimeout is how long a runtime has to pass its first health check.
+	ReadyTimeout time.Duration
+
+	starting chan struct{}
+}
+
+// Register readies the service for its jobs, of which maxStarting may be
+// starting a runtime at once.
+func (s *Service) Register(maxStarting int) {
+	s.starting = make(chan struct{}, maxStarting)
+	s.Jobs.Handle(reconcileJob, s.reconcile)
+}
+
+// Resume queues a start for each Agent that should be running.
+func (s *Service) Resume(ctx context.Context) error {
+	return s.DB.Write(ctx, func(ctx context.Context) error {
+		ids, err := db.All(ctx, s.DB, db.Column[string], `SELECT id FROM agents WHERE desired_state = 'running'`)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if err := s.Jobs.Enqueue(ctx, reconcileJob, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Deploy freezes the Agent as a new version and queues its start. Asking again
+// for a version that is already being deployed returns that one.
+func (s *Service) Deploy(ctx context.Context, actor access.Actor, namespaceID, agentID string) (v Version, err error) {
+	err = s.Agents.Change(ctx, actor, access.Deploy, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		if err := a.RequireActive(); err != nil {
+			return err
+		}
+		snapshot, err := s.snapshotOf(ctx, a)
+		if err != nil {
+			return err
+		}
+		if err := s.admit(ctx, actor, a, snapshot); err != nil {
+			return err
+		}
+		if a.PendingRevisionID != "" {
+			if v, err = s.find(ctx, a.ID, a.PendingRevisionID); err != nil || v.same(snapshot) {
+				return err
+			}
+			return fault.New(fault.ResourceConflict, "Version %d is still being deployed. Wait for it to end, or stop the Agent", v.Number)
+		}
+		if v, err = s.freeze(ctx, actor, a, snapshot); err != nil {
+			return err
+		}
+		return s.nudge(ctx, a.ID)
+	})
+	return v, err
+}
+
+// Stop queues the end of the Agent's processes, and gives up a deploy under way.
+func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, agentID string) (stopped agent.Agent, err error) {
+	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		if err := a.RequireActive(); err != nil {
+			return err
+		}
+		if err := s.Withdraw(ctx, a); err != nil {
+			return err
+		}
+		if err := s.nudge(ctx, a.ID); err != nil {
+			return err
+		}
+		stopped, err = s.Agents.Load(ctx, a.ID)
+		return err
+	})
+	return stopped, err
+}
+
+// Withdraw records that an Agent should not run, and revokes its token. It is
+// part of stopping and of deleting, which have authorized it.
+func (s *Service) Withdraw(ctx context.Context, a agent.Agent) error {
+	if a.PendingRevisionID != "" {
+		v, err := s.find(ctx, a.ID, a.PendingRevisionID)
+		if err != nil {
+			return err
+		}
+		v.Status, v.Canceled = Failed, true
+		v.Error = fault.New(fault.ResourceConflict, "The Agent was stopped before this deploy finished")
+		if err := s.conclude(ctx, a, v); err != nil {
+			return err
+		}
+	}
+	if err := s.DB.Exec(ctx, `DELETE FROM launches WHERE agent_id = ?`, a.ID); err != nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE agents SET desired_state = 'stopped', failure = '' WHERE id = ?`, a.ID)
+}
+
+// CheckModel repeats the active version's model call and records the result as
+// its warning.
+func (s *Service) CheckModel(ctx context.Context, actor access.Actor, namespaceID, agentID string) (Version, error) {
+	a, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID)
+	if err != nil {
+		return Version{}, err
+	}
+	if a.ActiveRevisionID == "" {
+		return Version{}, fault.New(fault.ResourceConflict, "“%s” has not been deployed, so there is nothing to check", a.Name)
+	}
+	r, err := s.newRollout(ctx, a, a.ActiveRevisionID)
+	if err != nil {
+		return Version{}, err
+	}
+	if err := r.openSecrets(ctx); err != nil {
+		return Version{}, err
+	}
+	r.version.Warnings = []fault.Detail{}
+	if err := r.callModel(ctx); fault.Is(err, fault.Internal) {
+		return Version{}, err
+	} else if err != nil {
+		r.version.Warnings = fault.From(err).Problems()
+	}
+	return r.version, s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, _ agent.Agent) error {
+		return s.save(ctx, r.version)
+	})
+}
+
+// Logs returns the Agent's output after cursor, with its Secrets masked.
+func (s *Service) Logs(ctx context.Context, actor access.Actor, namespaceID, agentID, cursor string) (compute.LogPage, error) {
+	if _, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID); err != nil {
+		return compute.LogPage{}, err
+	}
+	return s.Driver.Logs(ctx, agentID, cursor)
+}
+
+// Undeployed reports whether an Agent was edited since its active version.
+func (s *Service) Undeployed(ctx context.Context, a agent.Agent) (bool, error) {
+	if a.ActiveRevisionID == "" || a.PendingRevisionID != "" {
+		return false, nil
+	}
+	active, err := s.find(ctx, a.ID, a.ActiveRevisionID)
+	if err != nil {
+		return false, err
+	}
+	current, err := s.snapshotOf(ctx, a)
+	return !active.same(current), err
+}
+
+func (s *Service) snapshotOf(ctx context.Context, a agent.Agent) (Snapshot, error) {
+	config, err := s.Configurations.Find(ctx, a.NamespaceID, a.ConfigurationID)
+	return Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode}, err
+}
+
+// admit is what both the request and its job require of a deploy.
+func (s *Service) admit(ctx context.Context, actor access.Actor, a agent.Agent, snapshot Snapshot) error {
+	for _, id := range snapshot.secretIDs() {
+		if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(a.NamespaceID, id)); err != nil {
+			return err
+		}
+	}
+	target, err := configuration.Model(snapshot.Values)
+	if err != nil {
+		return fault.Under("/configuration", err)
+	}
+	return connection.RequireKey(target, snapshot.HarnessAuth != nil)
+}
+
+// nudge makes sure that a job will see what ctx's transaction has changed.
+func (s *Service) nudge(ctx context.Context, agentID string) error {
+	s.Jobs.Interrupt(ctx, agentID)
+	return s.Jobs.Enqueue(ctx, reconcileJob, agentID)
+}

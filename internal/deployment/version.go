@@ -1,0 +1,118 @@
+// Package deployment runs Agents.
+//
+// Deploy and Stop only record what should be, and enqueue a job in the same
+// transaction. That one job, reconcile, compares the record with what the
+// Compute Driver sees and closes the difference. It starts from the top each
+// time, and each of its steps can run twice, so recovering from a crash is the
+// same code as the first attempt.
+package deployment
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"berth/internal/agent"
+	"berth/internal/compute"
+	"berth/internal/configuration"
+	"berth/internal/fault"
+)
+
+// Version is an Agent as it was frozen for one deploy, and how that went.
+type Version struct {
+	ID        string    `json:"id"`
+	AgentID   string    `json:"agentId"`
+	Number    int       `json:"revision"`
+	CreatedBy string    `json:"createdBy"`
+	CreatedAt time.Time `json:"createdAt"`
+	Status    Status    `json:"status"`
+	Snapshot
+	Progress
+}
+
+// Snapshot is everything that decides how an Agent runs, apart from the values
+// of its Secrets.
+type Snapshot struct {
+	Values         json.RawMessage              `json:"values"`
+	SecretBindings configuration.SecretBindings `json:"secretBindings"`
+	HarnessAuth    *agent.HarnessAuth           `json:"harnessAuth"`
+	ExecutionMode  compute.Mode                 `json:"executionMode"`
+}
+
+// Status is how far a deploy has come.
+type Status string
+
+// The statuses of a deploy.
+const (
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+)
+
+// Progress is what a deploy reports as it goes.
+type Progress struct {
+	// Step is the one under way, or the one that the deploy ended at.
+	Step Step `json:"step,omitempty"`
+	// Activity says what a slow step is doing.
+	Activity string         `json:"activity,omitempty"`
+	Error    *fault.Error   `json:"error"`
+	Warnings []fault.Detail `json:"warnings"`
+	// Canceled means that it failed only because the Agent was stopped.
+	Canceled bool `json:"canceled,omitempty"`
+	// LogTail is the runtime's last output before a failure. It is shown only
+	// to those who may read the Agent's logs.
+	LogTail []string `json:"logTail,omitempty"`
+}
+
+// Step is one part of a deploy.
+type Step string
+
+// The steps of a deploy.
+const (
+	StepAuthorize Step = "authorize"
+	StepGrant     Step = "grant"
+	StepInstall   Step = "install"
+	StepWorkspace Step = "workspace"
+	StepStart     Step = "start"
+	StepHealth    Step = "health"
+	StepModel     Step = "model"
+)
+
+// Steps lists the steps in the order in which they run.
+func Steps() []Step {
+	return []Step{StepAuthorize, StepGrant, StepInstall, StepWorkspace, StepStart, StepHealth, StepModel}
+}
+
+var stepLabels = map[Step]string{
+	StepAuthorize: "Check permissions",
+	StepGrant:     "Give the Agent its Secrets",
+	StepInstall:   "Prepare OpenClaw",
+	StepWorkspace: "Set up the workspace",
+	StepStart:     "Start the runtime",
+	StepHealth:    "Wait for the health check",
+	StepModel:     "Try the model",
+}
+
+// Label is the step for people.
+func (s Step) Label() string { return stepLabels[s] }
+
+// Finished reports whether the deploy has ended, either way.
+func (v Version) Finished() bool { return v.Status == Succeeded || v.Status == Failed }
+
+func (s Snapshot) secretIDs() []string {
+	ids := slices.Collect(maps.Values(s.SecretBindings.SecretIDs()))
+	if id := s.HarnessAuth.SecretID(); id != "" {
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// same compares stored forms, in which the values' text is canonical.
+func (s Snapshot) same(other Snapshot) bool {
+	ours, ourErr := json.Marshal(s)
+	theirs, theirErr := json.Marshal(other)
+	return ourErr == nil && theirErr == nil && slices.Equal(ours, theirs)
+}
