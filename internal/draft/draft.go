@@ -1,0 +1,106 @@
+// Package draft holds the rules of the Create Agent form.
+//
+// The form's state is a [Draft], each thing that a person does is an [Action],
+// and [Apply] gives the next draft. Nothing here does I/O. What the page shows
+// is derived by [Draft.View], and what a submit will write by [Draft.Plan].
+//
+// The model appears twice: in the form's inputs and in the Configuration JSON.
+// Changing an input rewrites the JSON, and editing the JSON moves the inputs.
+// Where a rewrite is refused, the typed text is kept while the value in effect
+// stays behind, until [Settle] brings them together.
+//
+// The path of every fault from this package is a [Field].
+package draft
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"berth/internal/configuration"
+	"berth/internal/provider"
+	"berth/internal/workspace"
+)
+
+// Draft is the state of the form. It is a value: copies share maps and slices,
+// so a change replaces them and never writes to them. Text is held as typed.
+// A typed API key is never part of it.
+type Draft struct {
+	Name string `json:"name"`
+
+	Provider provider.Kind `json:"provider"`
+	// ProviderName is the provider's key in the JSON.
+	ProviderName string `json:"providerName"`
+	// BaseURL is the typed text. The JSON holds the address in effect.
+	BaseURL string `json:"baseUrl,omitempty"`
+
+	Method    Method    `json:"method"`
+	KeySource KeySource `json:"keySource"`
+	SecretID  string    `json:"secretId,omitempty"`
+
+	// Model is the ID in effect, and ModelText what the manual input holds.
+	Model     string `json:"model,omitempty"`
+	ModelText string `json:"modelText,omitempty"`
+	// PrefersManual is the toggle. With no list, the model is manual anyway.
+	PrefersManual bool `json:"prefersManual,omitempty"`
+	// Listed is what a Compatible endpoint said that it serves.
+	Listed []provider.Model `json:"listed,omitempty"`
+	// Fallbacks is the typed text. The JSON holds the models in effect.
+	Fallbacks string `json:"fallbacks,omitempty"`
+
+	JSON string `json:"json"`
+	// LastGoodJSON is set while JSON does not parse, to the last text that did.
+	LastGoodJSON string `json:"lastGoodJson,omitempty"`
+	// BeforeReset is the JSON that [UndoReset] would bring back.
+	BeforeReset string `json:"beforeReset,omitempty"`
+
+	// Bindings maps a variable's name to a Secret's ID. A choice outlives its
+	// reference, so that retyping a line of JSON does not undo it.
+	Bindings map[string]string `json:"bindings,omitempty"`
+	// Standalone names the bindings of a reopened Agent that its JSON never
+	// referred to. Its tools read them, so they are saved all the same.
+	Standalone []string `json:"standalone,omitempty"`
+
+	Files      workspace.Files `json:"files"`
+	DefaultsID string          `json:"defaultsId"`
+}
+
+// New returns the empty form.
+func New() Draft {
+	d := Draft{JSON: configuration.Starter(), Files: workspace.Defaults(), DefaultsID: workspace.DefaultsID()}
+	return d.withProvider(provider.Target{Kind: provider.OpenAI, Name: string(provider.OpenAI)})
+}
+
+// Reopen returns the form filled in from an existing Agent. Bindings maps
+// variables to Secret IDs, and secretID is the model credential, if any.
+func Reopen(name string, values json.RawMessage, bindings map[string]string, secretID string, files workspace.Files) Draft {
+	d := New()
+	d.Name, d.Bindings = name, maps.Clone(bindings)
+	maps.Copy(d.Files, files)
+
+	text := string(values)
+	if doc, err := configuration.ParseDocument(text); err == nil {
+		text = doc.Indented()
+		referenced := doc.Survey().Names()
+		d.Standalone = slices.DeleteFunc(slices.Sorted(maps.Keys(bindings)), func(name string) bool {
+			return slices.Contains(referenced, name)
+		})
+	}
+	d = d.withTypedJSON(text)
+
+	switch {
+	case secretID != "":
+		d = d.withSecret(secretID)
+	case !d.Provider.NeedsKey():
+		d.Method = NoKey
+	}
+	return d
+}
+
+// with returns a copy of m in which key has value.
+func with[M ~map[string]string](m M, key, value string) M {
+	next := make(M, len(m)+1)
+	maps.Copy(next, m)
+	next[key] = value
+	return next
+}

@@ -1,0 +1,145 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"berth/internal/fault"
+	"berth/internal/workspace"
+)
+
+// Field names one input of the form. It is fit to be an HTML name and id.
+type Field string
+
+// The inputs that are always the same. See also [FileField] and [BindingField].
+const (
+	FieldName        Field = "name"
+	FieldProvider    Field = "provider"
+	FieldBaseURL     Field = "base-url"
+	FieldMethod      Field = "auth-method"
+	FieldKeySource   Field = "key-source"
+	FieldKey         Field = "api-key"
+	FieldSecret      Field = "secret"
+	FieldModel       Field = "model"
+	FieldManualModel Field = "manual-model"
+	FieldFallbacks   Field = "fallbacks"
+	FieldJSON        Field = "configuration"
+)
+
+const bindingPrefix = "binding-"
+
+// FileField is the input for a workspace file, such as file-soul for SOUL.md.
+func FileField(name string) Field {
+	return Field("file-" + strings.ToLower(strings.TrimSuffix(name, ".md")))
+}
+
+// BindingField is the input that chooses the Secret for a variable.
+func BindingField(name string) Field { return Field(bindingPrefix + name) }
+
+// File returns the workspace file that the field holds, if it holds one.
+func (f Field) File() (name string, ok bool) {
+	for _, name := range workspace.Names() {
+		if f == FileField(name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// Binding returns the variable that the field binds, if it binds one.
+func (f Field) Binding() (name string, ok bool) { return strings.CutPrefix(string(f), bindingPrefix) }
+
+// Value is what the field's input holds. It is always empty for [FieldKey].
+func (d Draft) Value(f Field) string {
+	if name, ok := f.File(); ok {
+		return d.Files[name]
+	}
+	if name, ok := f.Binding(); ok {
+		return d.Bindings[name]
+	}
+	switch f {
+	case FieldName:
+		return d.Name
+	case FieldProvider:
+		return string(d.Provider)
+	case FieldBaseURL:
+		return d.BaseURL
+	case FieldMethod:
+		return string(d.Method)
+	case FieldKeySource:
+		return string(d.KeySource)
+	case FieldSecret:
+		return d.SecretID
+	case FieldModel:
+		return d.listChoice()
+	case FieldManualModel:
+		return d.ModelText
+	case FieldFallbacks:
+		return d.Fallbacks
+	case FieldJSON:
+		return d.JSON
+	default:
+		return ""
+	}
+}
+
+// FieldAt returns the field for the path of a fault from the API's operations,
+// or "" if the form has none. For the credential it returns [FieldSecret];
+// [Draft.Place] knows which of its inputs is showing.
+func FieldAt(pointer string) Field {
+	steps := append(strings.Split(strings.TrimPrefix(pointer, "/configuration"), "/"), "", "")
+	switch section, key := steps[1], steps[2]; {
+	case section == "name" && !strings.HasPrefix(pointer, "/configuration"):
+		return FieldName
+	case section == "secretBindings" && key != "":
+		return BindingField(key)
+	case section == "values", section == "secretBindings", pointer == "/configuration":
+		return FieldJSON
+	case section == "harnessAuth" && key == "method":
+		return FieldMethod
+	case section == "harnessAuth":
+		return FieldSecret
+	case section == "initialWorkspaceFiles" && slices.Contains(workspace.Names(), key):
+		return FileField(key)
+	}
+	return ""
+}
+
+// Place moves the problems of a fault from the API's operations to the inputs
+// that the form is showing. Problems that are at a field already stay there.
+func (d Draft) Place(err error) error {
+	return moved(err, func(path string) Field {
+		if !strings.HasPrefix(path, "/") {
+			return Field(path)
+		}
+		if f := FieldAt(path); f != FieldSecret {
+			return f
+		}
+		return d.credentialField()
+	})
+}
+
+func refuse(f Field, format string, args ...any) error {
+	return fault.Invalid(string(f), format, args...)
+}
+
+// at puts all of err's problems at one field.
+func at(f Field, err error) error {
+	return moved(err, func(string) Field { return f })
+}
+
+// moved gives each problem a field, and lists once those that are then alike.
+func moved(err error, fieldFor func(path string) Field) error {
+	if err == nil || fault.Is(err, fault.Internal) {
+		return err
+	}
+	known := fault.From(err)
+	result := fault.New(known.Code, "%s", known.Message).Because(known.Unwrap())
+	for _, problem := range known.Problems() {
+		problem.Path = string(fieldFor(problem.Path))
+		if !slices.Contains(result.Details, problem) {
+			result.Details = append(result.Details, problem)
+		}
+	}
+	return result
+}

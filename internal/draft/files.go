@@ -1,0 +1,23 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"berth/internal/workspace"
+)
+
+// EditFile is typing in a workspace file. The text is checked on submit.
+type EditFile struct{ Name, Text string }
+
+func (a EditFile) apply(d Draft) (Draft, error) {
+	if slices.Contains(workspace.Names(), a.Name) {
+		d.Files = with(d.Files, a.Name, workspace.PlainText(a.Text))
+	}
+	return d, nil
+}
+
+func (d Draft) completeFiles() (workspace.Files, error) {
+	files, err := workspace.Complete(d.Files)
+	return files, moved(err, func(path string) Field { return FileField(strings.TrimPrefix(path, "/")) })
+}
