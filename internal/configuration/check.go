@@ -60,21 +60,6 @@ func tooLarge() error {
 	return refuseAt(nil, "The Configuration must be smaller than %d MiB", SizeLimit>>20)
 }
 
-// withinLimits reports whether values are an object that is small and plain
-// enough to be worth checking against the runtime's schema.
-func withinLimits(values json.RawMessage) bool {
-	doc, err := ParseDocument(string(values))
-	if err != nil || len(doc.JSON()) >= SizeLimit {
-		return false
-	}
-	shallow := true
-	doc.source.Root().Walk(func(path jsondoc.Path, v *jsondoc.Value) bool {
-		shallow = shallow && !isTooDeep(path, v)
-		return shallow
-	})
-	return shallow
-}
-
 func isTooDeep(path jsondoc.Path, v *jsondoc.Value) bool {
 	return len(path) >= MaxDepth && (v.Kind() == jsondoc.Object || v.Kind() == jsondoc.Array)
 }

@@ -14,6 +14,29 @@ type Action interface {
 	apply(Draft) (Draft, error)
 }
 
+// Every action, in the order of the page.
+var _ = []Action{
+	SetName{},
+	ChooseProvider{},
+	SetBaseURL{},
+	ChooseMethod{},
+	ChooseKeySource{},
+	ChooseSecret{},
+	ChooseModel{},
+	TypeModel{},
+	SetManual{},
+	StoreModels{},
+	SetFallbacks{},
+	EditJSON{},
+	ResetTemplate{},
+	UndoReset{},
+	BindSecret{},
+	MoveLiteral{},
+	EditFile{},
+	Settle{},
+	StartOver{},
+}
+
 // Apply returns the draft that follows from action. Keep that draft even if
 // there is an error: it holds the text that was typed, and no other change.
 func Apply(d Draft, action Action) (Draft, error) { return action.apply(d) }

@@ -108,14 +108,14 @@ func FieldAt(pointer string) Field {
 // Place moves the problems of a fault from the API's operations to the inputs
 // that the form is showing. Problems that are at a field already stay there.
 func (d Draft) Place(err error) error {
-	return moved(err, func(path string) Field {
+	return fault.Move(err, func(path string) string {
 		if !strings.HasPrefix(path, "/") {
-			return Field(path)
+			return path
 		}
 		if f := FieldAt(path); f != FieldSecret {
-			return f
+			return string(f)
 		}
-		return d.credentialField()
+		return string(d.credentialField())
 	})
 }
 
@@ -125,21 +125,5 @@ func refuse(f Field, format string, args ...any) error {
 
 // at puts all of err's problems at one field.
 func at(f Field, err error) error {
-	return moved(err, func(string) Field { return f })
-}
-
-// moved gives each problem a field, and lists once those that are then alike.
-func moved(err error, fieldFor func(path string) Field) error {
-	if err == nil || fault.Is(err, fault.Internal) {
-		return err
-	}
-	known := fault.From(err)
-	result := fault.New(known.Code, "%s", known.Message).Because(known.Unwrap())
-	for _, problem := range known.Problems() {
-		problem.Path = string(fieldFor(problem.Path))
-		if !slices.Contains(result.Details, problem) {
-			result.Details = append(result.Details, problem)
-		}
-	}
-	return result
+	return fault.Move(err, func(string) string { return string(f) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"berth/internal/fault"
 	"berth/internal/workspace"
 )
 
@@ -19,5 +20,5 @@ func (a EditFile) apply(d Draft) (Draft, error) {
 
 func (d Draft) completeFiles() (workspace.Files, error) {
 	files, err := workspace.Complete(d.Files)
-	return files, moved(err, func(path string) Field { return FileField(strings.TrimPrefix(path, "/")) })
+	return files, fault.Move(err, func(path string) string { return string(FileField(strings.TrimPrefix(path, "/"))) })
 }

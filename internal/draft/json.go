@@ -114,9 +114,7 @@ func (UndoReset) apply(d Draft) (Draft, error) {
 func (d Draft) withInputsWritten() Draft {
 	d, _ = d.settleBaseURL()
 	if d.Model != "" && !d.agreesWith(d.lastGoodDocument()) {
-		typed := d.ModelText
 		d, _ = d.withModel(d.Model)
-		d.ModelText = typed
 	}
 	d, _ = Apply(d, Settle{})
 	return d

@@ -23,11 +23,7 @@ func (a ChooseModel) apply(d Draft) (Draft, error) {
 	case !d.lists(a.ID):
 		return d, nil
 	}
-	d, err := d.withModel(a.ID)
-	if err == nil {
-		d.PrefersManual = false
-	}
-	return d, err
+	return d.withListedModel(a.ID)
 }
 
 // TypeModel is typing a model ID, which is used whole, slashes and all.
@@ -112,14 +108,19 @@ func (d Draft) withoutModel() Draft {
 func (d Draft) withModel(id string) (Draft, error) {
 	target := provider.Target{Kind: d.Provider, Name: d.ProviderName, Model: id}
 	d, err := d.rewrite(func(doc configuration.Document) (configuration.Document, error) { return doc.WithModel(target) })
-	if err != nil {
-		return d, err
+	if err == nil {
+		d.Model = id
 	}
-	d.Model = id
-	if strings.TrimSpace(d.ModelText) != id {
-		d.ModelText = id
+	return d, err
+}
+
+// withListedModel also fills the text input, ready for the toggle.
+func (d Draft) withListedModel(id string) (Draft, error) {
+	d, err := d.withModel(id)
+	if err == nil {
+		d.ModelText, d.PrefersManual = id, false
 	}
-	return d, nil
+	return d, err
 }
 
 func (d Draft) settleModel() (Draft, error) {

@@ -34,7 +34,7 @@ func (a ChooseProvider) apply(d Draft) (Draft, error) {
 	next := d.withProvider(target)
 	next.Fallbacks = joinIDs(doc.Fallbacks(target.Name))
 	if a.Kind == provider.Echo {
-		if next, err = next.withModel(a.Kind.Models()[0].ID); err != nil {
+		if next, err = next.withListedModel(a.Kind.Models()[0].ID); err != nil {
 			return d, err
 		}
 	}

@@ -1,8 +1,6 @@
 package jsondoc
 
-import (
-	"strings"
-)
+import "strings"
 
 // splice replaces the bytes from start to end.
 type splice struct {
