@@ -5,6 +5,7 @@ CREATE TABLE installation (
     name       TEXT NOT NULL,
     -- Sealed with the master key, so that a wrong key is noticed at start.
     key_check  BLOB NOT NULL,
+    public_url TEXT NOT NULL DEFAULT '',
     created_at DATETIME NOT NULL
 );
 

@@ -23,7 +23,7 @@ func (StartOver) run(ctx context.Context, w *work) error {
 	if err := w.rewind(ctx, StageSecret); err != nil {
 		return err
 	}
-	w.key = ""
+	w.key, w.form.Flagged = "", nil
 	return w.apply(ctx, draft.StartOver{})
 }
 

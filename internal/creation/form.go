@@ -46,6 +46,8 @@ type Form struct {
 // Content is the sealed part of a form.
 type Content struct {
 	Draft draft.Draft `json:"draft"`
+	// Flagged are the last submit's problems whose inputs have not changed since.
+	Flagged []fault.Detail `json:"flagged,omitempty"`
 	// Fixes is set if the form changes a saved Agent instead of making one.
 	Fixes *Original `json:"fixes,omitempty"`
 }

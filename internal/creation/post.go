@@ -1,7 +1,9 @@
 package creation
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +15,10 @@ import (
 
 // Post is one request from the form.
 type Post struct {
-	// Inputs are the ones that the person changed.
 	Inputs map[draft.Field]string
+	// Untouched lists the inputs that hold what the page was last sent. They
+	// are left alone, so that one tab cannot undo what was typed in another.
+	Untouched []draft.Field
 	// Key is the text of the API key input. It is used, and never kept.
 	Key string
 	// Command is the button that was pressed, if any.
@@ -58,20 +62,43 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 	}
 
 	scope := w.form.Draft.KeyScope()
-	refusal := w.apply(ctx, draft.Edits(w.form.Draft, post.Inputs)...)
+	w.unflag(w.form.Draft)
+	refusal := w.apply(ctx, draft.Edits(w.form.Draft, post.edited(w.form))...)
 	if fault.Is(refusal, fault.Internal) {
 		return Outcome{}, refusal
 	}
-	switch _, isSubmit := post.Command.(Submit); {
-	case post.Command == nil:
-	case refusal == nil || isWayOut(post.Command):
-		refusal = post.Command.run(ctx, w)
-	case isSubmit:
-		// Submitting would save something other than what the person asked for.
-		_, others := w.check(ctx)
-		refusal = fault.Join(refusal, beyond(refusal, others))
+	if post.Command != nil {
+		refusal = w.run(ctx, post.Command, refusal)
 	}
-	return Outcome{Form: w.form, KeyTyped: w.key != "" && w.form.Draft.KeyScope() == scope, Refusal: w.place(refusal)}, nil
+	return Outcome{Form: w.form, KeyTyped: w.key != "" && w.form.Draft.KeyScope() == scope, Refusal: refusal}, nil
+}
+
+// edited returns every input if the draft is gone, since the page is then the
+// only copy of it.
+func (p Post) edited(form Form) map[draft.Field]string {
+	edited := maps.Clone(p.Inputs)
+	if !form.UpdatedAt.IsZero() {
+		maps.DeleteFunc(edited, func(field draft.Field, _ string) bool { return slices.Contains(p.Untouched, field) })
+	}
+	return edited
+}
+
+// run holds a command back after a refused edit, when it would act on something
+// other than what the person asked for.
+func (w *work) run(ctx context.Context, command Command, editRefusal error) error {
+	_, isSubmit := command.(Submit)
+	refusal := editRefusal
+	switch {
+	case editRefusal == nil || isWayOut(command):
+		refusal = w.place(command.run(ctx, w))
+	case isSubmit:
+		_, others := w.check(ctx)
+		refusal = fault.Join(editRefusal, beyond(editRefusal, others))
+	}
+	if isSubmit {
+		return cmp.Or(w.flag(context.WithoutCancel(ctx), refusal), refusal)
+	}
+	return refusal
 }
 
 // isWayOut reports whether a command may run although an edit was just refused.
@@ -105,7 +132,9 @@ func (w *work) apply(ctx context.Context, actions ...draft.Action) error {
 	if w.form.Locked() && slices.ContainsFunc(actions, draft.Rewrites) {
 		actions, locked = slices.DeleteFunc(actions, draft.Rewrites), errLocked
 	}
-	w.form.Draft, refusal = draft.ApplyAll(w.form.Draft, actions...)
+	before := w.form.Draft
+	w.form.Draft, refusal = draft.ApplyAll(before, actions...)
+	w.unflag(before)
 	return fault.Join(w.save(ctx, w.form), locked, refusal)
 }
 

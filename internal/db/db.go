@@ -50,6 +50,12 @@ func Open(ctx context.Context, path string) (*DB, error) {
 // Close waits for running statements and closes every connection.
 func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
 
+// Ping reports whether the database can be read.
+func (d *DB) Ping(ctx context.Context) error {
+	_, err := Get(ctx, d, nil, Column[int], `SELECT count(*) FROM installation`)
+	return err
+}
+
 // Writer exposes the write connection to the job queue, which has its own SQL.
 func (d *DB) Writer() *sql.DB { return d.writer.DB }
 

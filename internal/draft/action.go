@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"berth/internal/fault"
+	"berth/internal/plaintext"
 	"berth/internal/provider"
-	"berth/internal/workspace"
 )
 
 // Action is one thing that a person does to the form.
@@ -101,7 +101,7 @@ func Edits(d Draft, changed map[Field]string) []Action {
 	var actions []Action
 	for _, f := range slices.Concat(editOrder, others) {
 		value, posted := changed[f]
-		if !posted || workspace.PlainText(value) == d.Value(f) {
+		if !posted || plaintext.Normalize(value) == d.Value(f) {
 			continue
 		}
 		if action := f.action(value); action != nil {

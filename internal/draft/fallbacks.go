@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"berth/internal/configuration"
-	"berth/internal/workspace"
+	"berth/internal/plaintext"
 )
 
 // SetFallbacks is typing IDs of the current provider's models, separated by
@@ -13,7 +13,7 @@ import (
 type SetFallbacks struct{ Text string }
 
 func (a SetFallbacks) apply(d Draft) (Draft, error) {
-	d.Fallbacks = workspace.PlainText(a.Text)
+	d.Fallbacks = plaintext.Normalize(a.Text)
 	return d.settleFallbacks()
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"berth/internal/fault"
+	"berth/internal/plaintext"
 	"berth/internal/workspace"
 )
 
@@ -13,7 +14,7 @@ type EditFile struct{ Name, Text string }
 
 func (a EditFile) apply(d Draft) (Draft, error) {
 	if slices.Contains(workspace.Names(), a.Name) {
-		d.Files = with(d.Files, a.Name, workspace.PlainText(a.Text))
+		d.Files = with(d.Files, a.Name, plaintext.Normalize(a.Text))
 	}
 	return d, nil
 }

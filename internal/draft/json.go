@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"berth/internal/configuration"
-	"berth/internal/workspace"
+	"berth/internal/plaintext"
 )
 
 // EditJSON is typing in Configuration JSON. The text is always kept, and what
@@ -13,7 +13,7 @@ import (
 type EditJSON struct{ Text string }
 
 func (a EditJSON) apply(d Draft) (Draft, error) {
-	if text := workspace.PlainText(a.Text); text != d.JSON {
+	if text := plaintext.Normalize(a.Text); text != d.JSON {
 		d = d.withTypedJSON(text)
 		d.BeforeReset = ""
 	}

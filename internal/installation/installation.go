@@ -30,11 +30,13 @@ const KeyVariable = "BERTH_MASTER_KEY"
 
 // Installation is an open data directory.
 type Installation struct {
-	ID     string
-	Name   string
-	Dir    string
-	DB     *db.DB
-	Sealer *seal.Sealer
+	ID   string
+	Name string
+	// PublicURL is where the last server was reached, for links made beside it.
+	PublicURL string
+	Dir       string
+	DB        *db.DB
+	Sealer    *seal.Sealer
 }
 
 // Open opens the data directory, and sets it up if it is new. masterKey is the
@@ -81,6 +83,12 @@ func (in *Installation) Claim() (release func() error, err error) {
 	return lock.Close, nil
 }
 
+// RememberPublicURL sets PublicURL for this and later openings.
+func (in *Installation) RememberPublicURL(ctx context.Context, publicURL string) error {
+	in.PublicURL = publicURL
+	return in.DB.Exec(ctx, `UPDATE installation SET public_url = ?`, publicURL)
+}
+
 // openPrivately makes a new database file itself, because SQLite would let
 // everyone read it. The journal files take their mode from this one.
 func openPrivately(ctx context.Context, path string) (*db.DB, error) {
@@ -96,9 +104,9 @@ func openPrivately(ctx context.Context, path string) (*db.DB, error) {
 
 func (in *Installation) unlock(ctx context.Context, masterKey string) error {
 	keyCheck, err := db.Get(ctx, in.DB, nil, func(row db.Row) (check []byte, err error) {
-		err = row.Scan(&in.ID, &in.Name, &check)
+		err = row.Scan(&in.ID, &in.Name, &in.PublicURL, &check)
 		return check, err
-	}, `SELECT id, name, key_check FROM installation`)
+	}, `SELECT id, name, public_url, key_check FROM installation`)
 	if err != nil {
 		return err
 	}

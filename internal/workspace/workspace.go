@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"berth/internal/fault"
+	"berth/internal/plaintext"
 )
 
 // MaxFileSize is the most bytes that a file may have, counted with LF line ends.
@@ -52,18 +53,10 @@ func Complete(given Files) (Files, error) {
 	files := Defaults()
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		files[name] = PlainText(given[name])
+		files[name] = plaintext.Normalize(given[name])
 		problems = append(problems, check(name, files[name]))
 	}
 	return files, fault.Join(problems...)
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// PlainText drops a byte-order mark and turns every line end into LF, so that
-// text means the same from any editor or browser.
-func PlainText(text string) string {
-	return lineEnds.Replace(strings.TrimPrefix(text, "\uFEFF"))
 }
 
 func check(name, text string) error {

@@ -1,0 +1,75 @@
+// Berth is a self-hosted console in which a team creates, runs and removes AI agents.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"berth/internal/audit"
+	"berth/internal/installation"
+	"berth/internal/provider"
+	"berth/internal/toolchain"
+)
+
+type cli struct {
+	Serve serveCommand `cmd:"" help:"Serve the console and the API."`
+	Admin struct {
+		Key  adminKeyCommand  `cmd:"" help:"Print a new administrator API key."`
+		Link adminLinkCommand `cmd:"" help:"Print a one-time sign-in link for an administrator."`
+	} `cmd:"" help:"Get into an Installation from the machine that it is on."`
+	Runtime struct {
+		Install runtimeInstallCommand `cmd:"" help:"Install the pinned runtimes into your cache."`
+	} `cmd:"" help:"Manage the programs that Agents run on."`
+
+	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Lowest level to log: debug, info, warn or error."`
+	LogFormat string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+}
+
+func main() {
+	var flags cli
+	command := kong.Parse(&flags,
+		kong.Name("berth"),
+		kong.Description("A console in which a team creates, runs and removes AI agents."),
+		kong.DefaultEnvars("BERTH"),
+		kong.ShortUsageOnError(),
+		kong.Vars{
+			"listen": defaultListen, "node": toolchain.DefaultNodeMirror,
+			"openai": provider.DefaultOpenAIURL, "anthropic": provider.DefaultAnthropicURL,
+		},
+	)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a graceful end; a second one ends Berth at once.
+	context.AfterFunc(ctx, stop)
+	command.BindTo(ctx, (*context.Context)(nil))
+	command.FatalIfErrorf(command.Run(flags.logger()))
+}
+
+func (c cli) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if c.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	return slog.New(audit.LogHandler(handler))
+}
+
+// dataFlags are shared by the commands that open an Installation.
+type dataFlags struct {
+	Data string `default:"data" type:"path" placeholder:"DIR" help:"Directory of the database, the master key and the Agents' files."`
+}
+
+// open takes the master key from the environment only: a flag would show it to
+// every user of the machine.
+func (f dataFlags) open(ctx context.Context) (*installation.Installation, error) {
+	masterKey := os.Getenv(installation.KeyVariable)
+	if err := os.Unsetenv(installation.KeyVariable); err != nil { // Installers inherit the rest.
+		return nil, err
+	}
+	return installation.Open(ctx, f.Data, masterKey)
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"berth/internal/harness/openclaw"
+	"berth/internal/toolchain"
+)
+
+// cacheFlags are shared by the commands that install programs.
+type cacheFlags struct {
+	CacheDir   string `type:"path" placeholder:"DIR" help:"Where runtimes are installed. The default is berth in your cache directory."`
+	NodeMirror string `default:"${node}" placeholder:"URL" help:"Where to download Node, if neither a recent one nor micromamba is on the PATH."`
+}
+
+func (f cacheFlags) cache() (cache *toolchain.Cache, err error) {
+	cache = &toolchain.Cache{Dir: f.CacheDir, NodeMirror: f.NodeMirror}
+	if cache.Dir == "" {
+		cache.Dir, err = toolchain.DefaultDir()
+	}
+	return cache, err
+}
+
+type runtimeInstallCommand struct {
+	cacheFlags
+}
+
+func (c runtimeInstallCommand) Run(ctx context.Context, log *slog.Logger) error {
+	cache, err := c.cache()
+	if err != nil {
+		return err
+	}
+	progress := func(activity string) { fmt.Fprintln(os.Stderr, activity) }
+	if err := openclaw.New(cache).Install(ctx, progress); err != nil {
+		return err
+	}
+	if _, err := cache.Bubblewrap(ctx, progress); err != nil {
+		log.WarnContext(ctx, "Agents will have no sandbox", "reason", err)
+	}
+	fmt.Printf("OpenClaw %s is installed in %s\n", openclaw.Version, cache.Dir)
+	return nil
+}

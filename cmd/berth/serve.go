@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"berth/internal/app"
+	"berth/internal/compute/local"
+	"berth/internal/harness/openclaw"
+	"berth/internal/installation"
+	"berth/internal/live"
+	"berth/internal/outbound"
+	"berth/internal/provider"
+	"berth/web"
+	"berth/web/console"
+)
+
+const (
+	defaultListen = "127.0.0.1:8700"
+	// stopTimeout bounds the wait for jobs and Agents to end.
+	stopTimeout = 30 * time.Second
+)
+
+type serveCommand struct {
+	dataFlags
+	cacheFlags
+	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on."`
+	PublicURL    string   `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
+	Compute      string   `default:"local" enum:"local" help:"Where Agents run: local."`
+	Isolation    string   `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
+	OpenAIURL    string   `name:"openai-url" default:"${openai}" placeholder:"URL" help:"Address of OpenAI."`
+	AnthropicURL string   `default:"${anthropic}" placeholder:"URL" help:"Address of Anthropic."`
+	AllowHost    []string `placeholder:"HOST" help:"A private or loopback host that members may use as a model endpoint. Repeatable."`
+}
+
+func (c serveCommand) Validate() error {
+	if _, err := provider.NormalizeBaseURL(c.OpenAIURL, provider.Responses); err != nil {
+		return fmt.Errorf("--openai-url: %w", err)
+	}
+	if _, err := provider.NormalizeBaseURL(c.AnthropicURL, provider.Messages); err != nil {
+		return fmt.Errorf("--anthropic-url: %w", err)
+	}
+	return nil
+}
+
+func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
+	in, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	release, err := in.Claim()
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	self := listener.Addr().(*net.TCPAddr).AddrPort()
+	publicURL, err := parsePublicURL(cmp.Or(c.PublicURL, "http://"+reachable(self).String()))
+	if err != nil {
+		return err
+	}
+	if err := in.RememberPublicURL(ctx, publicURL.String()); err != nil {
+		return err
+	}
+	berth, err := c.assemble(ctx, in, self, publicURL, log)
+	if err != nil {
+		return err
+	}
+	return serve(ctx, berth, listener, publicURL)
+}
+
+// assemble chooses the real parts.
+func (c serveCommand) assemble(ctx context.Context, in *installation.Installation, self netip.AddrPort, publicURL *url.URL, log *slog.Logger) (*app.App, error) {
+	cache, err := c.cache()
+	if err != nil {
+		return nil, err
+	}
+	// Agents reach Berth directly, not through whatever proxy people use.
+	ownURL := "http://" + reachable(self).String() + publicURL.Path
+	changes := new(live.Hub)
+	driver, err := local.New(local.Options{
+		DataDir:        in.Dir,
+		BerthURL:       ownURL,
+		Isolation:      local.Isolation(c.Isolation),
+		RequireSandbox: !self.Addr().IsLoopback(),
+		Bubblewrap:     cache.Bubblewrap,
+		OnChange:       changes.Notify,
+		Logger:         log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	guard := outbound.NewGuard(outbound.Options{Self: self, PublicURL: publicURL.String(), AllowedHosts: c.AllowHost})
+	return app.New(ctx, app.Parts{
+		Installation: in,
+		Harness:      openclaw.New(cache),
+		Driver:       driver,
+		Changes:      changes,
+		Providers:    provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
+		Log:          log,
+	})
+}
+
+func serve(ctx context.Context, berth *app.App, listener net.Listener, publicURL *url.URL) error {
+	server, err := web.New(berth, publicURL)
+	if err != nil {
+		return err
+	}
+	if err := greet(ctx, berth, publicURL); err != nil {
+		return err
+	}
+	if err := berth.Start(ctx); err != nil {
+		return err
+	}
+	serveErr := server.Serve(ctx, listener)
+
+	berth.Log.InfoContext(ctx, "shutting down")
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	return errors.Join(serveErr, berth.Stop(stopping))
+}
+
+// greet says where to go. It prints rather than logs, because a sign-in link
+// must not end up in a log collector.
+func greet(ctx context.Context, berth *app.App, publicURL *url.URL) error {
+	fmt.Printf("Berth is at %s%s/\n", publicURL, console.Path)
+	claimed, err := berth.Accounts.Claimed(ctx)
+	if err != nil || claimed {
+		return err
+	}
+	token, err := berth.Accounts.IssueLink(ctx, "")
+	if err == nil {
+		fmt.Printf("\nOpen this link to create the first administrator. It works once, for 24 hours:\n\n  %s%s\n\n", publicURL, console.WelcomePath(token))
+	}
+	return err
+}
+
+// reachable turns a wildcard address into one that can be connected to.
+func reachable(listening netip.AddrPort) netip.AddrPort {
+	address := listening.Addr().Unmap()
+	if address.IsUnspecified() {
+		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	return netip.AddrPortFrom(address, listening.Port())
+}
+
+func parsePublicURL(text string) (*url.URL, error) {
+	parsed, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
+	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" ||
+		(parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.EscapedPath() != parsed.Path || strings.ContainsAny(parsed.Path, ":*;") {
+		return nil, errors.New("--public-url must look like https://berth.example.com or https://example.com/tools/agents")
+	}
+	return parsed, nil
+}

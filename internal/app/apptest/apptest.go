@@ -1,0 +1,145 @@
+// Package apptest starts a whole Berth for a test: a fresh SQLite file, the real
+// local driver and OpenClaw's real schema, with a small process in the runtime's
+// place and a loopback stand-in for the model providers.
+//
+// A package that uses it needs:
+//
+//	func TestMain(m *testing.M) { apptest.Main(m) }
+package apptest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"berth/internal/access"
+	"berth/internal/app"
+	"berth/internal/audit"
+	"berth/internal/compute"
+	"berth/internal/compute/local"
+	"berth/internal/db"
+	"berth/internal/harness/harnesstest"
+	"berth/internal/harness/openclaw/openclawtest"
+	"berth/internal/installation"
+	"berth/internal/live"
+	"berth/internal/outbound"
+	"berth/internal/provider"
+	"berth/internal/provider/providertest"
+	"berth/internal/toolchain"
+)
+
+// What the provider stand-in accepts at first, besides OpenAI's own models.
+const (
+	Key   = "sk-test-4f9c2a71d8"
+	Model = "acme/owl-3:8b-free"
+)
+
+// Main runs a package's tests, or the runtime's stand-in when the test binary
+// has been launched as that.
+func Main(m *testing.M) {
+	harnesstest.RunIfStandIn()
+	m.Run()
+}
+
+// Options change how Berth is put together. The zero value is the usual way.
+type Options struct {
+	// DataDir lets a second Berth open what a first one left.
+	DataDir string
+	// Self is where a test's web server listens, and OwnURL how Agents reach it.
+	Self   netip.AddrPort
+	OwnURL string
+	// Adjust can wrap or replace parts, to inject faults.
+	Adjust func(*app.Parts)
+}
+
+// Berth is a running App with an administrator and the default Namespace.
+type Berth struct {
+	*app.App
+	DB        *db.DB
+	Admin     access.Actor
+	Namespace string
+	Runtime   *harnesstest.Harness
+	Provider  *providertest.Server
+	Logs      *Logs
+
+	tb   testing.TB
+	stop func()
+}
+
+// New starts a Berth that ends with the test.
+func New(tb testing.TB, options Options) *Berth {
+	tb.Helper()
+	ctx := context.WithoutCancel(tb.Context())
+	in, err := installation.Open(ctx, cmp.Or(options.DataDir, tb.TempDir()), "")
+	require.NoError(tb, err)
+
+	models := []string{Model}
+	for _, kind := range provider.Kinds() {
+		for _, model := range kind.Models() {
+			models = append(models, model.ID)
+		}
+	}
+	b := &Berth{
+		DB:       in.DB,
+		Runtime:  harnesstest.New(openclawtest.Installed(tb).Admit),
+		Provider: providertest.New(tb, providertest.Options{Key: Key, Models: models}),
+		Logs:     &Logs{},
+		tb:       tb,
+	}
+	parts := app.Parts{
+		Installation: in,
+		Harness:      b.Runtime,
+		Changes:      new(live.Hub),
+		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),
+			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
+		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
+	}
+	parts.Driver = newDriver(tb, parts, options.OwnURL)
+	if options.Adjust != nil {
+		options.Adjust(&parts)
+	}
+	b.App, err = app.New(ctx, parts)
+	require.NoError(tb, err)
+	require.NoError(tb, b.Start(ctx))
+	b.stop = sync.OnceFunc(func() {
+		require.NoError(tb, errors.Join(b.App.Stop(ctx), in.Close()))
+		if tb.Failed() {
+			tb.Log("Berth's log:\n" + b.Logs.String())
+		}
+	})
+	tb.Cleanup(b.stop)
+
+	b.Admin = b.Actor("Administrator", access.InstallationAdmin, access.Installation())
+	namespaces, err := b.Namespaces.List(ctx, b.Admin, db.Range{})
+	require.NoError(tb, err)
+	b.Namespace = namespaces.Items[0].ID
+	return b
+}
+
+// Shutdown stops Berth before the test ends, so that another can take its directory.
+func (b *Berth) Shutdown() { b.stop() }
+
+func newDriver(tb testing.TB, parts app.Parts, ownURL string) compute.Driver {
+	tb.Helper()
+	cacheDir, err := toolchain.DefaultDir()
+	require.NoError(tb, err)
+	driver, err := local.New(local.Options{
+		DataDir:        parts.Installation.Dir,
+		BerthURL:       ownURL,
+		RequireSandbox: true,
+		Bubblewrap:     (&toolchain.Cache{Dir: cacheDir}).Bubblewrap,
+		OnChange:       parts.Changes.Notify,
+		Logger:         parts.Log,
+		RestartDelay:   10 * time.Millisecond,
+		StopGrace:      200 * time.Millisecond,
+	})
+	require.NoError(tb, err)
+	return driver
+}

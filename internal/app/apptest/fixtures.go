@@ -1,0 +1,76 @@
+package apptest
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/stretchr/testify/require"
+
+	"berth/internal/access"
+	"berth/internal/agent"
+	"berth/internal/configuration"
+	"berth/internal/provider"
+	"berth/internal/secret"
+)
+
+// Actor makes an identity that holds one Role.
+func (b *Berth) Actor(name string, role access.Role, scope access.Resource) access.Actor {
+	b.tb.Helper()
+	actor := b.Nobody(name)
+	require.NoError(b.tb, b.Access.Bind(b.tb.Context(), actor.ID, role, scope))
+	return actor
+}
+
+// Nobody makes an identity that holds no Role.
+func (b *Berth) Nobody(name string) access.Actor {
+	b.tb.Helper()
+	actor, err := b.Access.AddPrincipal(b.tb.Context(), "usr", name)
+	require.NoError(b.tb, err)
+	return actor
+}
+
+// Secret stores a Secret in the default Namespace.
+func (b *Berth) Secret(name, value string) secret.Secret {
+	b.tb.Helper()
+	created, err := b.Secrets.Create(b.tb.Context(), b.Admin, b.Namespace, secret.Input{Name: name, Value: value})
+	require.NoError(b.tb, err)
+	return created
+}
+
+// OpenAIModel is a model that is both in the form's list and on the stand-in.
+func OpenAIModel() string { return provider.OpenAI.Models()[0].ID }
+
+// Values is the least that a Configuration needs to deploy.
+func Values() json.RawMessage {
+	return fmt.Appendf(nil, `{"agents":{"defaults":{"model":"openai/%s"}}}`, OpenAIModel())
+}
+
+// Configuration stores a Configuration in the default Namespace.
+func (b *Berth) Configuration(values json.RawMessage, secretIDs map[string]string) configuration.Configuration {
+	b.tb.Helper()
+	created, err := b.Configurations.Create(b.tb.Context(), b.Admin, b.Namespace, configuration.Input{
+		Kind: configuration.KindAgent, Values: values, SecretBindings: configuration.BindSecrets(b.Namespace, secretIDs),
+	})
+	require.NoError(b.tb, err)
+	return created
+}
+
+// Agent saves an Agent that will deploy, with a Configuration and a key of its own.
+func (b *Berth) Agent(name string) agent.Agent {
+	b.tb.Helper()
+	created, err := b.Agents.Create(b.tb.Context(), b.Admin, b.Namespace, agent.Input{
+		Name:            name,
+		ConfigurationID: b.Configuration(Values(), nil).ID,
+		Options:         agent.Options{HarnessAuth: agent.KeyFrom(b.Namespace, b.Secret("Key of "+name, Key).ID)},
+	})
+	require.NoError(b.tb, err)
+	return created
+}
+
+// RunningAgent is [Berth.Agent], deployed.
+func (b *Berth) RunningAgent(name string) agent.Agent {
+	b.tb.Helper()
+	id := b.Agent(name).ID
+	require.Nil(b.tb, b.Deploy(id).Error)
+	return b.AwaitStatus(id, agent.Running)
+}

@@ -1,0 +1,151 @@
+// The Create Agent form's side of its conversation with the server.
+//
+// htmx queues the form's requests, so replies arrive in order. This script
+// makes each request carry the form as it is when its turn comes, keeps what is
+// typed meanwhile, and notices when a reply is lost.
+
+import { onHtmx } from "./htmx.js";
+import { protectTyping, snapshot } from "./typing.js";
+
+/** @typedef {import("./htmx.js").RequestContext} RequestContext */
+
+const retryDelay = 3000;
+const form = /** @type {HTMLFormElement} */ (document.getElementById("agent-form"));
+
+let sent = snapshot(form);
+let afterMerge = () => {};
+/** @type {HTMLElement | null} The button whose request is queued or under way. */
+let pressed = null;
+/** A submit's reply was lost, and the journal has not been read since. */
+let outcomeUnknown = false;
+/** The server has not confirmed the latest text. */
+let unsaved = false;
+let saveFailed = false;
+
+/**
+ * @param {string} name
+ * @param {(ctx: RequestContext, event: import("./htmx.js").HtmxEvent) => void} listener
+ */
+function on(name, listener) {
+  onHtmx(name, (ctx, event) => ctx.sourceElement === form && listener(ctx, event));
+}
+
+on("htmx:config:request", ({ request: { submitter } }, event) => {
+  if (!submitter) return;
+  if (pressed) return event.preventDefault();
+  pressed = submitter;
+  showState();
+});
+
+on("htmx:before:request", ({ request }) => {
+  const button = request.body.get("do");
+  request.body = currentInputs();
+  if (button) request.body.set("do", button);
+  sent = snapshot(form);
+  unsaved = false;
+});
+
+// Something other than Berth may answer, such as a proxy's error page.
+on("htmx:after:request", (ctx, event) => {
+  if (!isRecognised(ctx)) event.preventDefault();
+});
+
+on("htmx:before:swap", (ctx, event) => {
+  const keyScope = currentKeyScope();
+  const wantsFocus = event.detail.tasks[0]?.fragment.querySelector("[autofocus]");
+  wantsFocus?.removeAttribute("autofocus");
+  const restoreTyping = protectTyping(form, sent);
+  afterMerge = () => {
+    restoreTyping();
+    const button = ctx.request.submitter;
+    // A key is for the provider that it was typed for, and no other.
+    if (currentKeyScope() !== keyScope || button?.hasAttribute("data-clears")) clear(document.getElementById("credential"));
+    finishDialog(button?.closest("dialog"));
+    document.getElementById(wantsFocus?.id ?? "")?.focus();
+  };
+});
+
+on("htmx:after:swap", () => {
+  afterMerge();
+  showState();
+});
+
+on("htmx:finally:request", (ctx) => {
+  const button = ctx.request.submitter;
+  const answered = isRecognised(ctx);
+  saveFailed = !answered;
+  if (!answered) {
+    unsaved = true;
+    outcomeUnknown ||= button?.hasAttribute("data-creates") ?? false;
+    // Only the text is sent again. A button is never pressed for anyone.
+    setTimeout(() => saveFailed && form.dispatchEvent(new Event("change")), retryDelay);
+  } else if (button?.id === "check-saved") {
+    outcomeUnknown = false;
+  }
+  if (button && !ctx.hx?.redirect) pressed = null;
+  showState();
+  if (button && outcomeUnknown) document.getElementById("check-saved")?.focus();
+});
+
+form.addEventListener(
+  "input",
+  (event) => {
+    unsaved = true;
+    // Half of a model ID is another model ID, so such inputs wait until they are left.
+    if (event.target instanceof Element && event.target.hasAttribute("data-whole")) event.stopPropagation();
+  },
+  { capture: true },
+);
+
+// Enter in a search box or a dialog must not create the Agent.
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement) || event.target.dataset.enter === undefined) return;
+  event.preventDefault();
+  document.getElementById(event.target.dataset.enter)?.click();
+});
+
+// Saves the last few keystrokes, or asks first if the server cannot be reached.
+window.addEventListener("beforeunload", (event) => {
+  if (unsaved && form.isConnected && (saveFailed || !navigator.sendBeacon(form.action, currentInputs()))) event.preventDefault();
+});
+
+// Back may show this page as it was left, in the middle of a submit.
+window.addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+function currentInputs() {
+  return new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
+}
+
+function currentKeyScope() {
+  return document.getElementById("credential")?.dataset.keyScope;
+}
+
+/** @param {RequestContext} ctx */
+function isRecognised({ hx, text, response }) {
+  const isRefusal = hx?.retarget !== undefined && (response?.status ?? 0) < 500;
+  return hx?.redirect !== undefined || isRefusal || (text?.includes('id="agent-form"') && text.endsWith("</form>")) === true;
+}
+
+/** Shows what only this script knows. Each reply wipes it, so it is shown again. */
+function showState() {
+  for (const button of form.querySelectorAll("button[name=do]")) {
+    button.ariaDisabled = pressed ? "true" : null;
+    button.toggleAttribute("data-pending", button === pressed || (pressed?.id === "enter" && button.id === "create"));
+    if (button.hasAttribute("data-creates")) button.toggleAttribute("disabled", outcomeUnknown);
+  }
+  document.getElementById("unknown-outcome")?.toggleAttribute("hidden", !outcomeUnknown);
+  document.getElementById("unsaved")?.toggleAttribute("hidden", !saveFailed || outcomeUnknown);
+}
+
+/** @param {HTMLDialogElement | null | undefined} dialog It closes unless it holds a refusal. */
+function finishDialog(dialog) {
+  if (!dialog || dialog.querySelector("[aria-invalid]")) return;
+  clear(dialog);
+  dialog.close();
+}
+
+/** @param {Element | null} part */
+function clear(part) {
+  const typed = /** @type {NodeListOf<HTMLInputElement> | undefined} */ (part?.querySelectorAll("[data-secret], dialog input"));
+  typed?.forEach((input) => (input.value = ""));
+}

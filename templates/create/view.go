@@ -1,0 +1,202 @@
+// Package create holds the Create Agent form, one template per section.
+//
+// The page and its partial are the same component. Every post carries the whole
+// form, and the reply is merged into the page, so each element that a person
+// can focus or open has a stable ID.
+package create
+
+import (
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"berth/internal/creation"
+	"berth/internal/draft"
+	"berth/internal/plaintext"
+	"berth/internal/secret"
+	"berth/internal/workspace"
+	"berth/templates/ui"
+)
+
+// The inputs that are not part of the draft.
+const (
+	// ButtonInput names the button that was pressed.
+	ButtonInput = "do"
+	// SeenInput holds a [Fingerprint] of each input as the page was sent.
+	SeenInput = "seen"
+)
+
+// Button is the value of one of the form's buttons. Some have an argument after a colon.
+type Button string
+
+// The form's buttons.
+const (
+	Create               Button = "create"
+	Update               Button = "update"
+	Test                 Button = "test"
+	ListModels           Button = "list-models"
+	EnterManually        Button = "enter-manually"
+	ChooseFromList       Button = "choose-from-list"
+	ResetTemplate        Button = "reset-template"
+	UndoReset            Button = "undo-reset"
+	StartOver            Button = "start-over"
+	DiscardConfiguration Button = "discard-configuration"
+	CheckSaved           Button = "check-saved"
+	NewSecret            Button = "new-secret"
+	MoveIntoSecret       Button = "move-into-secret"
+)
+
+func (b Button) with(argument string) Button { return b + ":" + Button(argument) }
+
+// View is everything that the form shows.
+type View struct {
+	creation.Outcome
+	draft.View
+	// Pressed is the button that this is the answer to, if any.
+	Pressed Button
+	// Problems are from this post alone.
+	Problems ui.Problems
+	// Focus is the ID of the element that takes the focus, if one does.
+	Focus   string
+	Pickers map[draft.Field]Picker
+
+	MayCreateSecret bool
+	// SchemaPending means that the runtime is not installed yet.
+	SchemaPending bool
+}
+
+// Picker is the state of one Secret picker.
+type Picker struct {
+	Search string
+	// Options has the chosen Secret even if the search would hide it.
+	Options []secret.Secret
+	HasMore bool
+	// NewName is the text in its Create new Secret dialog.
+	NewName string
+}
+
+// SearchInput is the search box of the picker for field.
+func SearchInput(field draft.Field) string { return "search-" + string(field) }
+
+// OptionID is the radio button for one Secret in the picker for field.
+func OptionID(field draft.Field, secretID string) string { return string(field) + "-" + secretID }
+
+// Fingerprint stands for an input's text, to tell later whether it was edited.
+func Fingerprint(field draft.Field, text string) string {
+	sum := fnv.New64a()
+	sum.Write([]byte(plaintext.Normalize(text)))
+	return string(field) + "=" + strconv.FormatUint(sum.Sum64(), 36)
+}
+
+func (v View) seen() string {
+	fields := []draft.Field{
+		draft.FieldName, draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod, draft.FieldKeySource,
+		draft.FieldSecret, v.ModelField, draft.FieldFallbacks, draft.FieldJSON,
+	}
+	for _, name := range workspace.Names() {
+		fields = append(fields, draft.FileField(name))
+	}
+	for _, binding := range v.Bindings {
+		fields = append(fields, binding.Field)
+	}
+	prints := make([]string, len(fields))
+	for i, field := range fields {
+		prints[i] = Fingerprint(field, v.Draft.Value(field))
+	}
+	return strings.Join(prints, " ")
+}
+
+// field describes the input for one of the draft's fields.
+func (v View) field(field draft.Field, label, hint string) ui.Field {
+	return ui.Field{
+		ID: string(field), Label: label, Hint: hint, Value: v.Draft.Value(field),
+		Errors: v.errorsAt(field), Focus: v.Focus == string(field), Locked: v.Locked() && field.Rewrites(),
+		Whole: field == draft.FieldBaseURL || field == draft.FieldManualModel || field == draft.FieldFallbacks,
+	}
+}
+
+// errorsAt prefers this post's problems to those that were standing.
+func (v View) errorsAt(field draft.Field) []string {
+	messages := v.Problems.At(string(field))
+	if len(messages) > 0 {
+		return messages
+	}
+	if field == draft.FieldJSON && v.Problem != "" {
+		return []string{v.Problem}
+	}
+	for _, problem := range v.Flagged {
+		if problem.Path == string(field) {
+			messages = append(messages, problem.Message)
+		}
+	}
+	return messages
+}
+
+// reveals reports whether this reply must open the disclosure that holds the
+// inputs whose IDs begin with any of prefixes.
+func (v View) reveals(prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return strings.HasPrefix(v.Focus, prefix) ||
+			slices.ContainsFunc(v.Problems, func(p ui.Problem) bool { return strings.HasPrefix(p.Field, prefix) })
+	})
+}
+
+// Refused reports whether this is the answer to a submit that did not finish.
+func (v View) Refused() bool { return v.Pressed == Create && len(v.Problems) > 0 }
+
+func (v View) title() string {
+	if v.Fixes != nil {
+		return "Fix Agent"
+	}
+	return "Create Agent"
+}
+
+func (v View) head() ui.Head { return ui.Head{Title: v.title(), Refused: v.Refused()} }
+
+func (v View) refusalTitle() string {
+	switch {
+	case v.Journal.Has(creation.StageAgent):
+		return "The Agent is saved, but not finished"
+	case v.Fixes != nil:
+		return "The Agent was not changed"
+	}
+	return "The Agent was not created"
+}
+
+func (v View) submitLabel() string {
+	if v.Fixes != nil {
+		return "Save and deploy"
+	}
+	return "Create Agent"
+}
+
+// unplaced lists this post's problems that no input will show.
+func (v View) unplaced() []string {
+	if v.Refused() {
+		return nil
+	}
+	return v.Problems.At("")
+}
+
+func (v View) secretName(field draft.Field) string {
+	id := v.Draft.Value(field)
+	for _, option := range v.Pickers[field].Options {
+		if option.ID == id {
+			return option.Name
+		}
+	}
+	return ""
+}
+
+var neededLabels = map[draft.Field]string{
+	draft.FieldName: "A name", draft.FieldBaseURL: "A base URL", draft.FieldKey: "An API key",
+	draft.FieldSecret: "A Secret with the API key", draft.FieldModel: "A model", draft.FieldManualModel: "A model",
+}
+
+func neededLabel(field draft.Field) string {
+	if name, ok := field.Binding(); ok {
+		return "A Secret for " + name
+	}
+	return neededLabels[field]
+}

@@ -1,0 +1,83 @@
+// Package ui holds the components that every screen is built from.
+package ui
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"berth/static"
+)
+
+// Links makes the console's URLs. Each keeps the public URL's path prefix and
+// names the Namespace, so that two tabs can work in two Namespaces.
+type Links struct {
+	// Root is the console's path, such as "/console".
+	Root        string
+	NamespaceID string
+}
+
+type linksKey struct{}
+
+// WithLinks sets what [To] returns.
+func WithLinks(ctx context.Context, links Links) context.Context {
+	return context.WithValue(ctx, linksKey{}, links)
+}
+
+// To returns the links of the request being rendered.
+func To(ctx context.Context) Links {
+	links, _ := ctx.Value(linksKey{}).(Links)
+	return links
+}
+
+// In returns the links of another Namespace.
+func (l Links) In(namespaceID string) Links { return Links{l.Root, namespaceID} }
+
+// Page is the URL of a path in the console. query alternates names and values;
+// an empty value is left out.
+func (l Links) Page(path string, query ...string) string {
+	var link strings.Builder
+	link.WriteString(l.Root + path)
+	separator := "?"
+	add := func(name, value string) {
+		if value != "" {
+			link.WriteString(separator + name + "=" + url.QueryEscape(value))
+			separator = "&"
+		}
+	}
+	for i := 0; i < len(query); i += 2 {
+		add(query[i], query[i+1])
+	}
+	add("namespace", l.NamespaceID)
+	return link.String()
+}
+
+// Agents is the Agent list.
+func (l Links) Agents() string { return l.Page("/agents") }
+
+// Agent is an Agent's page, or something beneath it such as "/chat".
+func (l Links) Agent(id, beneath string, query ...string) string {
+	return l.Page("/agents/"+url.PathEscape(id)+beneath, query...)
+}
+
+// Draft is the Create Agent form for a draft, or for a new one if id is empty.
+func (l Links) Draft(id string) string { return l.Page("/agents/new", "draft", id) }
+
+// Secrets is the Secret list.
+func (l Links) Secrets() string { return l.Page("/secrets") }
+
+// Secret is a Secret's page, or something beneath it.
+func (l Links) Secret(id, beneath string) string {
+	return l.Page("/secrets/" + url.PathEscape(id) + beneath)
+}
+
+// Namespaces is the Namespace list.
+func (l Links) Namespaces() string { return l.Page("/namespaces") }
+
+// Namespace is a Namespace's settings, or something beneath them.
+func (l Links) Namespace(id, beneath string) string {
+	return l.Page("/namespaces/" + url.PathEscape(id) + beneath)
+}
+
+// Asset is an embedded file.
+func (l Links) Asset(path string) string { return l.Root + "/static/" + static.Version() + "/" + path }

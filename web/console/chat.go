@@ -1,0 +1,76 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+
+	"berth/internal/chat"
+	"berth/templates/agents"
+	"berth/templates/ui"
+)
+
+func showChat(r *request) error { return r.renderChat(r.QueryParam("session"), "", nil) }
+
+func streamChat(r *request) error {
+	var shape string
+	return r.streamAgent(0, func(live *liveRegions) error {
+		view, err := r.chat(r.QueryParam("session"))
+		if err != nil {
+			return err
+		}
+		// While a reply grows, only its own turn is sent again.
+		last := view.LastTurn()
+		if next := fmt.Sprint(last.ID, last.State, view.Agent.Runtime.Status); next != shape {
+			shape, err = next, live.show(agents.TranscriptID, agents.Transcript(view))
+		} else if last.State == chat.Answering {
+			err = live.show(agents.TurnID(last), agents.Turn(last))
+		}
+		return errors.Join(err, live.showHeader(view.Header), live.show(agents.ChatControlsID, agents.ChatControls(view)))
+	})
+}
+
+func sendMessage(r *request) error {
+	var in chat.Input
+	if err := r.Bind(&in); err != nil {
+		return err
+	}
+	turn, err := r.app.Chats.Send(r.ctx, r.actor, r.namespaceID, r.id(), in)
+	switch {
+	case err == nil:
+		return r.stayOr(r.links.Agent(r.id(), "/chat", "session", turn.Session))
+	case r.isHTMX() || isDenial(err):
+		return err
+	}
+	return r.renderChat(in.Session, in.Message, err)
+}
+
+func stopAnswer(r *request) error {
+	session := r.posted("session")
+	if err := r.app.Chats.Stop(r.ctx, r.actor, r.namespaceID, r.id(), session); err != nil {
+		return err
+	}
+	return r.stayOr(r.links.Agent(r.id(), "/chat", "session", session))
+}
+
+func (r *request) renderChat(session, typed string, refusal error) error {
+	view, err := r.chat(session)
+	if err != nil {
+		return r.followDeletion(err)
+	}
+	view.Typed, view.Problems, view.NewSession = typed, r.problemsOf(refusal), chat.NewSession()
+	return screen(r, ui.Agents, agents.Chat, view, view.Problems)
+}
+
+// chat loads a conversation, or the viewer's latest if session is empty.
+func (r *request) chat(session string) (view agents.ChatView, err error) {
+	if view.Header, err = r.header(); err != nil {
+		return view, err
+	}
+	if view.Session = session; session == "" {
+		if view.Session, err = r.app.Chats.LatestSession(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
+			return view, err
+		}
+	}
+	view.Turns, err = r.app.Chats.History(r.ctx, r.actor, r.namespaceID, r.id(), view.Session)
+	return view, err
+}

@@ -1,0 +1,195 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"berth/internal/access"
+	"berth/internal/creation"
+	"berth/internal/db"
+	"berth/internal/draft"
+	"berth/internal/fault"
+	"berth/internal/secret"
+	"berth/templates/create"
+	"berth/templates/ui"
+)
+
+// pickerSize is how many Secrets a picker lists before it asks for a search.
+const pickerSize = 20
+
+func showForm(r *request) error {
+	id := r.QueryParam("draft")
+	if id == "" {
+		if err := r.app.Access.Require(r.ctx, r.actor, access.Create, access.Agent(r.namespaceID, "")); err != nil {
+			return err
+		}
+		// With the draft's ID in the URL, a reload or a second tab finds it.
+		return r.redirect(r.links.Draft(creation.NewDraftID()))
+	}
+	form, err := r.app.Creations.Open(r.ctx, r.actor, r.namespaceID, id)
+	if err != nil {
+		return err
+	}
+	return r.renderForm(creation.Outcome{Form: form}, "", "")
+}
+
+func postForm(r *request) error {
+	button, argument, _ := strings.Cut(r.posted(create.ButtonInput), ":")
+	post := postOf(r.Request().PostForm)
+	post.Command = r.commandFor(create.Button(button), argument)
+	outcome, err := r.app.Creations.Handle(r.ctx, r.actor, r.namespaceID, r.QueryParam("draft"), post)
+	if err != nil {
+		return err
+	}
+	return r.renderForm(outcome, create.Button(button), draft.Field(argument))
+}
+
+// postOf reads the draft's inputs. The draft ignores any that are not its own.
+func postOf(posted map[string][]string) creation.Post {
+	post := creation.Post{Inputs: map[draft.Field]string{}}
+	seen := strings.Fields(strings.Join(posted[create.SeenInput], " "))
+	for name, values := range posted {
+		switch field, value := draft.Field(name), values[0]; {
+		case field == draft.FieldKey:
+			post.Key = value
+		case slices.Contains(seen, create.Fingerprint(field, value)):
+			post.Untouched = append(post.Untouched, field)
+			fallthrough
+		default:
+			post.Inputs[field] = value
+		}
+	}
+	return post
+}
+
+var commands = map[create.Button]creation.Command{
+	create.Create:               creation.Submit{},
+	create.Test:                 creation.TestConnection{},
+	create.ListModels:           creation.ListModels{},
+	create.EnterManually:        creation.Apply{Action: draft.SetManual{On: true}},
+	create.ChooseFromList:       creation.Apply{Action: draft.SetManual{On: false}},
+	create.ResetTemplate:        creation.Apply{Action: draft.ResetTemplate{}},
+	create.UndoReset:            creation.Apply{Action: draft.UndoReset{}},
+	create.StartOver:            creation.StartOver{},
+	create.DiscardConfiguration: creation.DiscardConfiguration{},
+	create.CheckSaved:           creation.CheckSaved{},
+}
+
+func (r *request) commandFor(button create.Button, argument string) creation.Command {
+	switch picker := draft.Field(argument); button {
+	case create.NewSecret:
+		return creation.CreateSecret{For: picker, Input: secret.Input{
+			Name:  r.posted(string(creation.NewSecretField(picker, "name"))),
+			Value: r.posted(string(creation.NewSecretField(picker, "value"))),
+		}}
+	case create.MoveIntoSecret:
+		return creation.MoveIntoSecret{Pointer: argument}
+	default:
+		return commands[button]
+	}
+}
+
+// renderForm answers the press of a button, which for a new Secret belongs to picker.
+func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, picker draft.Field) error {
+	if outcome.Finished {
+		return r.redirect(r.pageOfSaved(outcome.Form))
+	}
+	view := create.View{
+		Outcome:       outcome,
+		View:          outcome.Draft.View(outcome.KeyTyped || outcome.HasSavedKey()),
+		Pressed:       pressed,
+		Problems:      r.problemsOf(outcome.Refusal),
+		SchemaPending: !r.app.Harness.Installed(),
+	}
+	view.Focus = focusAfter(view, picker)
+	if err := r.loadPickers(&view); err != nil {
+		return err
+	}
+	// Only a submit is refused as a whole: any other post did save the draft.
+	status := http.StatusOK
+	if view.Refused() {
+		status = http.StatusUnprocessableEntity
+	}
+	if r.isPartial() {
+		return r.render(status, create.Partial(view))
+	}
+	frame, err := r.frame(ui.Agents)
+	if err != nil {
+		return err
+	}
+	return r.render(status, create.Page(frame, view))
+}
+
+// pageOfSaved opens a new Agent as it was saved, and a fixed one at its deploy.
+func (r *request) pageOfSaved(form creation.Form) string {
+	id := form.Journal[creation.StageAgent].ResourceID
+	if form.Fixes != nil {
+		return r.links.Agent(id, "")
+	}
+	return r.links.Agent(id, "", "revision", unsavedRevision)
+}
+
+// focusAfter returns the input that a person needs next, if it is not the one
+// that they are in. After a refused submit the error summary takes the focus.
+func focusAfter(view create.View, picker draft.Field) string {
+	switch {
+	case view.Refused():
+		return ""
+	case len(view.Problems.At(string(draft.FieldJSON))) > 0:
+		return string(draft.FieldJSON)
+	case len(view.Problems) > 0 && view.Pressed != "":
+		return view.Problems[0].Field
+	}
+	switch view.Pressed {
+	case create.EnterManually, create.ChooseFromList, create.ListModels:
+		return string(view.ModelField)
+	case create.NewSecret:
+		return create.OptionID(picker, view.Draft.Value(picker))
+	case create.UndoReset, create.MoveIntoSecret:
+		return string(draft.FieldJSON)
+	case create.StartOver, create.DiscardConfiguration:
+		return string(draft.FieldName)
+	default:
+		return ""
+	}
+}
+
+func (r *request) loadPickers(view *create.View) (err error) {
+	var fields []draft.Field
+	if view.CredentialField == draft.FieldSecret {
+		fields = append(fields, draft.FieldSecret)
+	}
+	for _, binding := range view.Bindings {
+		fields = append(fields, binding.Field)
+	}
+	if len(fields)+len(view.Literals) > 0 {
+		view.MayCreateSecret = r.may(access.Create, access.Secret(r.namespaceID, ""))
+	}
+	view.Pickers = map[draft.Field]create.Picker{}
+	for _, field := range fields {
+		if view.Pickers[field], err = r.picker(field, view.Draft.Value(field)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *request) picker(field draft.Field, chosenID string) (create.Picker, error) {
+	picker := create.Picker{Search: r.posted(create.SearchInput(field)), NewName: r.posted(string(creation.NewSecretField(field, "name")))}
+	page, err := r.app.Secrets.List(r.ctx, r.actor, r.namespaceID, picker.Search, db.Range{Limit: pickerSize})
+	if err != nil {
+		return picker, err
+	}
+	picker.Options, picker.HasMore = page.Items, page.Next != ""
+	isChosen := func(s secret.Secret) bool { return s.ID == chosenID }
+	if chosenID == "" || slices.ContainsFunc(picker.Options, isChosen) {
+		return picker, nil
+	}
+	chosen, err := r.app.Secrets.Get(r.ctx, r.actor, r.namespaceID, chosenID)
+	if err != nil {
+		chosen = secret.Secret{ID: chosenID, Name: "A Secret that is deleted or hidden from you"}
+	}
+	picker.Options = slices.Insert(picker.Options, 0, chosen)
+	return picker, fault.Ignore(err, fault.NotFound, fault.Forbidden)
+}

@@ -1,0 +1,132 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"berth/internal/access"
+	"berth/internal/app"
+	"berth/internal/db"
+	"berth/internal/namespace"
+	"berth/templates/ui"
+	"berth/web/session"
+)
+
+// request is a request with who made it, and in which Namespace.
+type request struct {
+	echo.Context
+	app     *app.App
+	ctx     context.Context
+	session session.Session
+	actor   access.Actor
+	links   ui.Links
+	// namespaceID is as the URL gave it; each operation authorizes it.
+	namespaceID string
+}
+
+type handler func(*request) error
+
+func (con *Console) newRequest(c echo.Context) *request {
+	r := &request{Context: c, app: con.app, ctx: c.Request().Context(), session: con.sessions.Of(c.Request()), links: ui.Links{Root: con.root}}
+	r.enter(c.QueryParam("namespace"))
+	return r
+}
+
+func (r *request) enter(namespaceID string) {
+	r.namespaceID, r.links.NamespaceID = namespaceID, namespaceID
+}
+
+// public serves anyone.
+func (con *Console) public(next handler) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := con.newRequest(c)
+		// A form that is too large or cut off must not be taken for an empty one.
+		if c.Request().Method == http.MethodPost {
+			if _, err := c.FormParams(); err != nil {
+				return echo.ErrBadRequest.WithInternal(err)
+			}
+		}
+		return next(r)
+	}
+}
+
+// signedIn serves a person with a session.
+func (con *Console) signedIn(next handler) echo.HandlerFunc {
+	return con.public(func(r *request) (err error) {
+		if r.actor, err = r.session.Actor(); err != nil {
+			return err
+		}
+		return next(r)
+	})
+}
+
+// inNamespace also chooses a Namespace for a URL that names none.
+func (con *Console) inNamespace(next handler) echo.HandlerFunc {
+	return con.signedIn(func(r *request) error {
+		if r.namespaceID != "" {
+			return next(r)
+		}
+		if _, err := r.namespaces(); err != nil {
+			return err
+		}
+		if r.namespaceID == "" {
+			return r.redirect(r.links.Namespaces())
+		}
+		return next(r)
+	})
+}
+
+// namespaces lists the switcher's entries, and enters the usual one if the URL named none.
+func (r *request) namespaces() ([]namespace.Namespace, error) {
+	page, err := r.app.Namespaces.List(r.ctx, r.actor, db.Range{})
+	if r.namespaceID == "" && len(page.Items) > 0 {
+		usual := max(0, slices.IndexFunc(page.Items, func(n namespace.Namespace) bool { return n.Name == namespace.DefaultName }))
+		r.enter(page.Items[usual].ID)
+	}
+	return page.Items, err
+}
+
+// frame gathers what surrounds a screen of the given section.
+func (r *request) frame(section ui.Section) (frame ui.Frame, err error) {
+	frame = ui.Frame{Actor: r.actor, Section: section, Warning: r.app.Driver.Capabilities().IsolationWarning}
+	if frame.Namespaces, err = r.namespaces(); err != nil {
+		return frame, err
+	}
+	if i := slices.IndexFunc(frame.Namespaces, func(n namespace.Namespace) bool { return n.ID == r.namespaceID }); i >= 0 {
+		frame.Namespace = frame.Namespaces[i]
+	} else if len(frame.Namespaces) == db.DefaultLimit {
+		frame.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.namespaceID)
+	}
+	var flashErr error
+	frame.Flash, flashErr = r.session.TakeFlash(r.Response())
+	return frame, errors.Join(err, flashErr)
+}
+
+// may reports whether to offer a control. The operation behind it decides for
+// real, so a failed check only hides it.
+func (r *request) may(action access.Action, target access.Resource) bool {
+	allowed, err := r.app.Access.Allows(r.ctx, r.actor, action, target)
+	if err != nil {
+		r.app.Log.WarnContext(r.ctx, "permission not checked", "error", err)
+	}
+	return allowed
+}
+
+// listing reads a list's place from the URL.
+func (r *request) listing(section ui.Section) (ui.Listing, db.Range) {
+	cursor := r.QueryParam("cursor")
+	return ui.Listing{Section: section, Search: r.QueryParam("q"), Cursor: cursor}, db.Range{Cursor: cursor}
+}
+
+func (r *request) id() string { return r.Param("id") }
+
+// posted returns a field of the body, never of the URL.
+func (r *request) posted(name string) string { return r.Request().PostFormValue(name) }
+
+func (r *request) isHTMX() bool { return r.Request().Header.Get("HX-Request") == "true" }
+
+func (r *request) isPartial() bool { return r.Request().Header.Get("HX-Request-Type") == "partial" }

@@ -1,0 +1,115 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"berth/internal/fault"
+	"berth/templates/agents"
+	"berth/templates/ui"
+	"berth/web/wire"
+)
+
+const (
+	// recheckInterval is how long a quiet stream goes without a sign of life,
+	// and so how long it can outlast its session.
+	recheckInterval = 15 * time.Second
+	// frameInterval merges a burst of changes, such as the words of a reply.
+	frameInterval = 40 * time.Millisecond
+	// endEvent closes the stream. Its data is the page to go to, if any.
+	endEvent = "berth:end"
+)
+
+// moveOn ends a stream by sending the browser to another page.
+type moveOn string //nolint:errname // It is a way to end, not a failure.
+
+func (m moveOn) Error() string { return "move on to " + string(m) }
+
+// liveRegions sends each part of a page whenever it renders differently.
+type liveRegions struct {
+	r      *request
+	stream wire.Stream
+	sent   map[string]string
+}
+
+// streamAgent calls refresh now, after each change of the Agent, and at least
+// every poll. Each call reads with the viewer's own permissions.
+func (r *request) streamAgent(poll time.Duration, refresh func(*liveRegions) error) error {
+	if _, err := r.header(); err != nil && !errors.Is(err, errLeaving) {
+		return err
+	}
+	changed, stop := r.app.Changes.Watch(r.id())
+	defer stop()
+	return wire.Streaming(r.ctx, r.Response(), func(ctx context.Context, stream wire.Stream) error {
+		live := &liveRegions{r: r, stream: stream, sent: map[string]string{}}
+		recheck := time.NewTicker(cmp.Or(poll, recheckInterval))
+		defer recheck.Stop()
+		for {
+			_, err := r.session.Actor()
+			if err == nil {
+				err = refresh(live)
+			}
+			if err != nil {
+				return live.end(err)
+			}
+			time.Sleep(frameInterval)
+			select {
+			case <-changed:
+			case <-recheck.C:
+				err = stream.KeepAlive()
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func (l *liveRegions) show(id string, region templ.Component) error {
+	var html bytes.Buffer
+	if err := l.r.renderTo(&html, ui.Update(id, "outerMorph", region)); err != nil || l.sent[id] == html.String() {
+		return err
+	}
+	l.sent[id] = html.String()
+	return l.stream.Send(wire.Event{Data: l.sent[id]})
+}
+
+func (l *liveRegions) showHeader(header agents.Header) error {
+	return l.show(agents.HeaderID, agents.PageHeader(header))
+}
+
+// add puts more content into a region. A reconnecting browser presents cursor.
+func (l *liveRegions) add(id, swap, cursor string, content templ.Component) error {
+	var html bytes.Buffer
+	if err := l.r.renderTo(&html, ui.Update(id, swap, content)); err != nil {
+		return err
+	}
+	return l.stream.Send(wire.Event{ID: cursor, Data: html.String()})
+}
+
+// end says why the page will change no more. After Berth's own failure it just
+// hangs up, and the browser connects again.
+func (l *liveRegions) end(cause error) error {
+	if errors.Is(cause, errLeaving) {
+		cause = moveOn(l.r.links.Agent(l.r.id(), "/deletion"))
+	}
+	if page, ok := errors.AsType[moveOn](cause); ok {
+		return l.stream.Send(wire.Event{Name: endEvent, Data: string(page)})
+	}
+	message := fault.From(cause).Message
+	switch fault.From(cause).Code {
+	case fault.Internal:
+		return cause
+	case fault.Unauthenticated:
+		message = "Your session has ended, so this page is no longer live. Reload it to sign in"
+	default:
+	}
+	return errors.Join(l.add("toasts", "innerHTML", "", ui.FailureToast(message)), l.stream.Send(wire.Event{Name: endEvent}))
+}
