@@ -18,37 +18,34 @@ func (s *Server) handleError(err error, c echo.Context) {
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		return // The client left.
 	}
-	failure := faultOf(err)
-	if wire.Status(failure.Code) >= http.StatusInternalServerError {
-		s.app.Log.ErrorContext(ctx, "request failed", "route", c.Path(), "error", err)
-	}
+	failure := wire.Report(ctx, s.app.Log, c.Path(), reword(err))
 	switch {
 	case c.Response().Committed:
 		return
 	case s.console.Serves(c.Request()):
-		err = s.console.ShowFailure(c, failure)
+		err = s.console.ShowFailure(c, failure.Fault)
 	default:
-		err = c.JSON(wire.Status(failure.Code), wire.Failure{Error: failure, Meta: wire.MetaOf(ctx)})
+		err = c.JSON(wire.Status(failure.Fault.Code), failure)
 	}
 	if err != nil {
 		s.app.Log.DebugContext(ctx, "failure not delivered", "error", err)
 	}
 }
 
-// faultOf also words the refusals of the router and of the body's reader.
-func faultOf(err error) *fault.Error {
+// reword turns the refusals of the router and of the body's reader into faults.
+func reword(err error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return wire.TooLarge()
 	}
 	refusal, ok := errors.AsType[*echo.HTTPError](err)
 	switch {
 	case !ok:
-		return fault.From(err)
+		return err
 	case refusal.Code == http.StatusNotFound || refusal.Code == http.StatusMethodNotAllowed:
 		return fault.New(fault.NotFound, "There is nothing at this address")
 	case refusal.Code == http.StatusUnsupportedMediaType:
 		return fault.New(fault.UnsupportedMediaType, "Send this request as a form")
 	default:
-		return fault.New(fault.InvalidRequest, "This request could not be read")
+		return wire.Unreadable()
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"berth/internal/app"
 	"berth/internal/fault"
 	offline "berth/internal/provider/echo"
+	"berth/web/api"
 	"berth/web/console"
 	"berth/web/session"
 	"berth/web/wire"
@@ -57,6 +58,7 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	offlineEcho := echo.WrapHandler(http.StripPrefix(publicURL.Path+offline.Path, offline.Handler()))
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
 	s.console.Mount(s.router)
+	api.Mount(s.router, publicURL.Path, a, sessions)
 
 	compress, err := gzhttp.NewWrapper(gzhttp.ExceptContentTypes([]string{"text/event-stream"}))
 	if err != nil {

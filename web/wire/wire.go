@@ -3,6 +3,8 @@ package wire
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"net/http"
 
 	"berth/internal/audit"
@@ -40,6 +42,11 @@ func TooLarge() *fault.Error {
 	return fault.New(fault.PayloadTooLarge, "A request must be %d MiB or smaller", MaxBody>>20)
 }
 
+// Unreadable is the refusal of a request that broke off or makes no sense as HTTP.
+func Unreadable() *fault.Error {
+	return fault.New(fault.InvalidRequest, "This request could not be read. Send it again")
+}
+
 // Meta accompanies every JSON reply.
 type Meta struct {
 	RequestID string `json:"requestId"`
@@ -52,6 +59,21 @@ func MetaOf(ctx context.Context) Meta { return Meta{RequestID: audit.RequestID(c
 
 // Failure is the JSON form of a refused or failed request.
 type Failure struct {
-	Error *fault.Error `json:"error"`
+	Fault *fault.Error `json:"error"`
 	Meta  Meta         `json:"meta"`
+}
+
+// Report returns what may be shown of err, and logs what may not: a defect, or
+// the cause of an outage. Call it once for each error. A fault's own message
+// stays out of the log, since it can repeat what was typed.
+func Report(ctx context.Context, log *slog.Logger, route string, err error) Failure {
+	shown := fault.From(err)
+	switch cause := shown.Unwrap(); {
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil: // The client left.
+	case shown.Code == fault.Internal:
+		log.ErrorContext(ctx, "request failed", "route", route, "error", err)
+	case shown.Code == fault.DependencyUnavailable && cause != nil:
+		log.WarnContext(ctx, "dependency unavailable", "route", route, "error", cause)
+	}
+	return Failure{Fault: shown, Meta: MetaOf(ctx)}
 }

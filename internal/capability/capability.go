@@ -1,0 +1,111 @@
+// Package capability tells a client what it can ask for: what this Installation
+// supports today, and what the caller is permitted to do with it.
+package capability
+
+import (
+	"context"
+
+	"berth/internal/access"
+	"berth/internal/compute"
+	"berth/internal/harness"
+	"berth/internal/provider"
+	"berth/internal/workspace"
+)
+
+// Service holds the operations, all of which only read.
+type Service struct {
+	InstallationID, InstallationName string
+
+	Access  *access.Control
+	Driver  compute.Driver
+	Harness harness.Harness
+}
+
+// Installation is this Berth as a whole.
+type Installation struct {
+	ID           string       `json:"id"`
+	Name         string       `json:"name"`
+	Capabilities Capabilities `json:"capabilities"`
+}
+
+// Capabilities are the choices that a new Agent has.
+type Capabilities struct {
+	ExecutionModes []compute.Mode `json:"executionModes"`
+	Providers      []Provider     `json:"providers"`
+	// RuntimeInstalled is false while the runtime is being fetched. Until then
+	// a Configuration meets the runtime's schema only when it is deployed.
+	RuntimeInstalled bool `json:"runtimeInstalled"`
+	// Berth has neither of these; clients expect to be told so by empty lists.
+	CredentialSources CredentialSources `json:"credentialSources"`
+	PluginCatalogs    []struct{}        `json:"pluginCatalogs"`
+}
+
+// CredentialSources lists the kinds of outside store that a key can come from.
+type CredentialSources struct {
+	Types []string `json:"types"`
+}
+
+// Provider is a model provider with the models that it is known to serve.
+type Provider struct {
+	ID       provider.Kind `json:"id"`
+	Name     string        `json:"name"`
+	NeedsKey bool          `json:"needsKey"`
+	Models   []Model       `json:"models"`
+}
+
+// Model is one model of a Provider.
+type Model struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// WorkspaceDefaults are the files that an Agent gets unless it is given others.
+type WorkspaceDefaults struct {
+	ID    string          `json:"id"`
+	Files workspace.Files `json:"files"`
+}
+
+// Installation describes the Installation to someone who may read it.
+func (s *Service) Installation(ctx context.Context, actor access.Actor) (Installation, error) {
+	if err := s.Access.Require(ctx, actor, access.Read, access.Installation()); err != nil {
+		return Installation{}, err
+	}
+	return Installation{ID: s.InstallationID, Name: s.InstallationName, Capabilities: s.current()}, nil
+}
+
+// ForAgents returns the Capabilities to someone who may create Agents.
+func (s *Service) ForAgents(ctx context.Context, actor access.Actor, namespaceID string) (Capabilities, error) {
+	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+		return Capabilities{}, err
+	}
+	return s.current(), nil
+}
+
+// WorkspaceDefaults returns the default files to someone who may create Agents.
+func (s *Service) WorkspaceDefaults(ctx context.Context, actor access.Actor, namespaceID string) (WorkspaceDefaults, error) {
+	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+		return WorkspaceDefaults{}, err
+	}
+	return WorkspaceDefaults{ID: workspace.DefaultsID(), Files: workspace.Defaults()}, nil
+}
+
+func (s *Service) current() Capabilities {
+	return Capabilities{
+		ExecutionModes:    s.Driver.Capabilities().Modes,
+		Providers:         providers(),
+		RuntimeInstalled:  s.Harness.Installed(),
+		CredentialSources: CredentialSources{Types: []string{}},
+		PluginCatalogs:    []struct{}{},
+	}
+}
+
+func providers() (all []Provider) {
+	for _, kind := range provider.Kinds() {
+		offered := Provider{ID: kind, Name: kind.Label(), NeedsKey: kind.NeedsKey(), Models: []Model{}}
+		for _, model := range kind.Models() {
+			offered.Models = append(offered.Models, Model(model))
+		}
+		all = append(all, offered)
+	}
+	return all
+}

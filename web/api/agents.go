@@ -1,0 +1,60 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"berth/internal/access"
+	"berth/internal/agent"
+	"berth/internal/db"
+	"berth/internal/deletion"
+	"berth/internal/workspace"
+)
+
+// agentPatch is the JSON form of [agent.Patch].
+type agentPatch struct {
+	Name            *string                      `json:"name,omitempty"`
+	ConfigurationID *string                      `json:"configurationId,omitempty"`
+	HarnessAuth     clearable[agent.HarnessAuth] `json:"harnessAuth,omitzero" doc:"Null drops the key."`
+	InitialFiles    workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
+}
+
+func (s *server) agentRoutes() {
+	list(s, route{pattern: "GET " + agentsPath, id: "listAgents", summary: "List Agents"},
+		func(ctx context.Context, actor access.Actor, in *searchRequest) (db.Page[agent.Agent], error) {
+			return s.Agents.List(ctx, actor, in.NamespaceID, in.Search, in.page())
+		})
+
+	none(s, route{pattern: "POST " + agentsPath + "/validate", id: "validateAgent", summary: "Check an Agent and its Configuration without saving"},
+		func(ctx context.Context, actor access.Actor, in *namespaceRequest[agent.Proposal]) error {
+			return s.Agents.Preflight(ctx, actor, in.NamespaceID, in.Body)
+		})
+
+	create(s, route{pattern: "POST " + agentsPath, id: "createAgent", summary: "Save an Agent without starting it"},
+		func(ctx context.Context, actor access.Actor, in *createRequest[agent.Input]) (agent.Agent, error) {
+			return s.Agents.Create(ctx, actor, in.NamespaceID, in.Body)
+		})
+
+	one(s, route{pattern: "GET " + agentPath, id: "getAgent", summary: "Get an Agent and its status"},
+		func(ctx context.Context, actor access.Actor, in *AgentParam) (agent.Agent, error) {
+			return s.Agents.Get(ctx, actor, in.NamespaceID, in.AgentID)
+		})
+
+	one(s, route{pattern: "PATCH " + agentPath, id: "updateAgent", summary: "Edit an Agent for its next deploy"},
+		func(ctx context.Context, actor access.Actor, in *agentRequest[agentPatch]) (agent.Agent, error) {
+			return s.Agents.Update(ctx, actor, in.NamespaceID, in.AgentID, agent.Patch{
+				Name: in.Body.Name, ConfigurationID: in.Body.ConfigurationID,
+				HarnessAuth: in.Body.HarnessAuth.value, InitialFiles: in.Body.InitialFiles,
+			})
+		})
+
+	one(s, route{pattern: "DELETE " + agentPath, id: "deleteAgent", summary: "Begin deleting an Agent", status: http.StatusAccepted},
+		func(ctx context.Context, actor access.Actor, in *AgentParam) (agent.Agent, error) {
+			return s.Deletions.Request(ctx, actor, in.NamespaceID, in.AgentID)
+		})
+
+	one(s, route{pattern: "GET " + agentPath + "/deletion-status", id: "getDeletion", summary: "Follow a deletion, also once the Agent is gone"},
+		func(ctx context.Context, actor access.Actor, in *AgentParam) (deletion.Deletion, error) {
+			return s.Deletions.Status(ctx, actor, in.NamespaceID, in.AgentID)
+		})
+}

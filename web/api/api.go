@@ -1,0 +1,66 @@
+// Package api serves Berth's operations as JSON, and describes them in OpenAPI.
+//
+// A route is a line of description and a function that calls one operation.
+// Everything else is shared and happens in this order: the caller is
+// authenticated, the body is checked against the route's schema, the operation
+// runs, and its result or fault is put in the envelope.
+package api
+
+import (
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
+
+	"berth/internal/app"
+	"berth/internal/capability"
+	"berth/web/session"
+)
+
+// server is what the routes share.
+type server struct {
+	*app.App
+	capabilities *capability.Service
+	sessions     *session.Store
+	huma         huma.API
+}
+
+// Mount adds the API of a to router, beneath prefix.
+func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store) {
+	rewordHumaErrors()
+	root := router.Group(prefix)
+	s := &server{
+		App:      a,
+		sessions: sessions,
+		huma:     humaecho.NewV4WithGroup(router, root, config(prefix)),
+		capabilities: &capability.Service{
+			InstallationID: a.Installation.ID, InstallationName: a.Installation.Name,
+			Access: a.Access, Driver: a.Driver, Harness: a.Harness,
+		},
+	}
+	s.huma.UseMiddleware(middleware(s.authenticate), middleware(s.checkBody))
+
+	s.installationRoutes()
+	s.keyRoutes()
+	s.namespaceRoutes()
+	s.secretRoutes()
+	s.configurationRoutes()
+	s.agentRoutes()
+	s.connectionRoutes()
+	s.deploymentRoutes()
+	s.chatRoutes()
+
+	root.GET("/openapi.json", serveDocument(s.huma.OpenAPI()))
+}
+
+// middleware lets a request go on only if admit returns nil. A refusal goes to
+// the router's error handler.
+func middleware(admit func(echo.Context, *huma.Operation) error) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		c := humaecho.UnwrapV4(ctx)
+		if err := admit(c, ctx.Operation()); err != nil {
+			c.Error(err)
+			return
+		}
+		next(ctx)
+	}
+}
