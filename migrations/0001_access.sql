@@ -77,7 +77,7 @@ CREATE INDEX access_bindings_by_scope ON access_bindings (scope_id);
 CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id);
 
 CREATE VIEW permissions AS
-SELECT subject_id, scope_id, action, resource_kind
+SELECT subject_id, scope_id, namespace_id, action, resource_kind
 FROM access_bindings CROSS JOIN role_permissions USING (role_id);
 
 -- No foreign keys: a record outlives the things that it names.

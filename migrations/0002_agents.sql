@@ -19,10 +19,13 @@ CREATE TABLE configurations (
     generation   INTEGER NOT NULL DEFAULT 1,
     -- Read from the values when they are saved, so that lists need not parse them.
     model        TEXT NOT NULL,
+    -- Kept by triggers, so that the few unused ones are found without a scan.
+    agent_count  INTEGER NOT NULL DEFAULT 0,
     created_at   DATETIME NOT NULL,
     values_json  TEXT NOT NULL
 );
 CREATE INDEX configurations_by_namespace ON configurations (namespace_id, id);
+CREATE INDEX configurations_unused ON configurations (namespace_id, agent_count, id) WHERE agent_count = 0;
 
 CREATE TABLE configuration_secrets (
     configuration_id TEXT NOT NULL REFERENCES configurations ON DELETE CASCADE,
@@ -56,6 +59,21 @@ CREATE TABLE agents (
 CREATE INDEX agents_by_configuration ON agents (configuration_id);
 CREATE INDEX agents_by_key_secret ON agents (key_secret_id);
 CREATE INDEX agents_to_run ON agents (id) WHERE desired_state = 'running';
+
+-- +goose StatementBegin
+CREATE TRIGGER agent_takes_configuration AFTER INSERT ON agents BEGIN
+    UPDATE configurations SET agent_count = agent_count + 1 WHERE id = new.configuration_id;
+END;
+
+CREATE TRIGGER agent_swaps_configuration AFTER UPDATE OF configuration_id ON agents BEGIN
+    UPDATE configurations SET agent_count = agent_count - 1 WHERE id = old.configuration_id;
+    UPDATE configurations SET agent_count = agent_count + 1 WHERE id = new.configuration_id;
+END;
+
+CREATE TRIGGER agent_leaves_configuration AFTER DELETE ON agents BEGIN
+    UPDATE configurations SET agent_count = agent_count - 1 WHERE id = old.configuration_id;
+END;
+-- +goose StatementEnd
 
 -- Held until the first deploy has succeeded.
 CREATE TABLE initial_files (
@@ -109,6 +127,8 @@ CREATE TABLE chat_turns (
     failure      TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX chat_turns_by_session ON chat_turns (agent_id, principal_id, session);
+CREATE INDEX chat_turns_by_person ON chat_turns (agent_id, principal_id);
+CREATE INDEX chat_turns_under_way ON chat_turns (agent_id, principal_id, session, state) WHERE state = 'answering';
 
 -- Outlives its Agent and its Namespace, so that the outcome can be read and
 -- the trash can be emptied.
@@ -124,6 +144,7 @@ CREATE TABLE deletions (
     -- When the Agent's files leave the trash; NULL if none are there.
     purge_at     DATETIME
 );
+CREATE INDEX deletions_to_purge ON deletions (purge_at) WHERE purge_at IS NOT NULL;
 
 CREATE TABLE drafts (
     id           TEXT PRIMARY KEY,
@@ -170,8 +191,7 @@ SELECT namespace_id, 'agent', id, name FROM agents
 UNION ALL
 SELECT namespace_id, 'secret', id, name FROM secrets
 UNION ALL
-SELECT namespace_id, 'configuration', id, id FROM configurations
-WHERE NOT EXISTS (SELECT 1 FROM agents WHERE configuration_id = configurations.id);
+SELECT namespace_id, 'configuration', id, id FROM configurations WHERE agent_count = 0;
 
 CREATE VIEW resource_names (id, name) AS
 SELECT id, name FROM namespaces

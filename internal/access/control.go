@@ -102,11 +102,14 @@ func scanVerdict(row db.Row) (v verdict, err error) {
 }
 
 func (c *Control) decide(ctx context.Context, actor Actor, action Action, target Resource) (verdict, error) {
+	outsideNamespaces := target.Kind == KindInstallation || target.Kind == KindNamespace && action == Create
+	// Both IDs are the caller's word, so a binding counts only in its own Namespace.
 	v, err := db.Get(ctx, c.db, nil, scanVerdict, `
 		SELECT EXISTS (SELECT 1 FROM permissions
-		               WHERE subject_id = ?1 AND action = ?2 AND resource_kind = ?3 AND scope_id IN ('installation', ?4, ?5)),
-		       ?4 = '' OR EXISTS (SELECT 1 FROM namespaces WHERE id = ?4)`,
-		actor.ID, action, target.Kind, target.NamespaceID, target.ID)
+		               WHERE subject_id = ?1 AND action = ?2 AND resource_kind = ?3
+		                 AND scope_id IN ('installation', ?4, ?5) AND coalesce(namespace_id, ?4) = ?4),
+		       ?6 OR EXISTS (SELECT 1 FROM namespaces WHERE id = ?4)`,
+		actor.ID, action, target.Kind, target.NamespaceID, target.ID, outsideNamespaces)
 	if err != nil {
 		return verdict{}, fmt.Errorf("check access: %w", err)
 	}

@@ -22,7 +22,10 @@ func (c *Control) Uses(ctx context.Context, actor Actor, used Resource, limit in
 	uses, err := db.All(ctx, c.db, func(row db.Row) (use Use, err error) {
 		err = row.Scan(&use.Kind, &use.ID, &use.Name)
 		return use, err
-	}, `SELECT DISTINCT user_kind, user_id, user_name FROM resource_uses WHERE resource_id = ? ORDER BY 1, 3 LIMIT ?`, used.ID, limit)
+	}, `
+		-- Cut before sorting, since there may be thousands.
+		SELECT * FROM (SELECT DISTINCT user_kind, user_id, user_name FROM resource_uses WHERE resource_id = ? LIMIT ?) ORDER BY 1, 3`,
+		used.ID, limit)
 	if err != nil {
 		return nil, err
 	}

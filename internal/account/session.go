@@ -22,6 +22,8 @@ type Credentials struct {
 	Password string `json:"password" form:"password" label:"Password" validate:"required,max=1024"`
 }
 
+var errWrongCredentials = fault.New(fault.Unauthenticated, "The email or password is not right. Check both and try again")
+
 // SignIn starts a session and returns its token. address is where the attempt
 // came from. A wrong password and an unknown email get the same answer.
 func (s *Service) SignIn(ctx context.Context, given Credentials, address string) (token string, err error) {
@@ -48,10 +50,18 @@ func (s *Service) SignIn(ctx context.Context, given Credentials, address string)
 		if err := s.record(ctx, access.Actor{Name: address}, "sign-in", "person", person, audit.Refused); err != nil {
 			return "", err
 		}
-		return "", fault.New(fault.Unauthenticated, "The email or password is not right. Check both and try again")
+		return "", errWrongCredentials
 	}
 	refund()
-	return s.startSession(ctx, person)
+	err = s.DB.Write(ctx, func(ctx context.Context) error {
+		// The password may have been replaced while it was checked.
+		_, err := db.Get(ctx, s.DB, errWrongCredentials, db.Column[bool], `SELECT 1 FROM people WHERE id = ? AND password_hash = ?`, person.ID, hash)
+		if err == nil {
+			token, err = s.startSession(ctx, person)
+		}
+		return err
+	})
+	return token, err
 }
 
 // SessionActor returns the person whose session token this is.

@@ -14,8 +14,6 @@ const (
 	attemptsPerAddress = 50
 	// recovery is how long an exhausted allowance takes to fill again.
 	recovery = 5 * time.Minute
-	// sweepAt is how many allowances are kept before full ones are dropped.
-	sweepAt = 10_000
 )
 
 // throttle limits failed sign-ins by account and by address. It knows nothing
@@ -23,6 +21,7 @@ const (
 type throttle struct {
 	mu         sync.Mutex
 	allowances map[string]*rate.Limiter
+	sweptAt    time.Time
 }
 
 // attempt charges for a sign-in before it is checked, so that parallel guesses
@@ -31,8 +30,14 @@ func (t *throttle) attempt(emailKey, address string) (refund func(), allowed boo
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
-	byEmail, byAddress := t.allowance("email "+emailKey, attemptsPerEmail), t.allowance("address "+address, attemptsPerAddress)
-	if byEmail.TokensAt(now) < 1 || byAddress.TokensAt(now) < 1 {
+	t.sweep(now)
+	// The address goes first, so that a blocked one cannot fill the map with emails.
+	byAddress := t.allowance("address "+address, attemptsPerAddress)
+	if byAddress.TokensAt(now) < 1 {
+		return nil, false
+	}
+	byEmail := t.allowance("email "+emailKey, attemptsPerEmail)
+	if byEmail.TokensAt(now) < 1 {
 		return nil, false
 	}
 	charges := []*rate.Reservation{byEmail.ReserveN(now, 1), byAddress.ReserveN(now, 1)}
@@ -50,9 +55,15 @@ func (t *throttle) allowance(key string, attempts int) *rate.Limiter {
 	if t.allowances == nil {
 		t.allowances = map[string]*rate.Limiter{}
 	}
-	if len(t.allowances) >= sweepAt {
-		maps.DeleteFunc(t.allowances, func(_ string, l *rate.Limiter) bool { return l.Tokens() >= float64(l.Burst()) })
-	}
 	t.allowances[key] = rate.NewLimiter(rate.Every(recovery/time.Duration(attempts)), attempts)
 	return t.allowances[key]
+}
+
+// sweep now and then forgets the allowances that have filled again.
+func (t *throttle) sweep(now time.Time) {
+	if now.Sub(t.sweptAt) < recovery {
+		return
+	}
+	t.sweptAt = now
+	maps.DeleteFunc(t.allowances, func(_ string, l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) })
 }

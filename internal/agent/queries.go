@@ -24,7 +24,7 @@ const selectAgents = `
 	FROM agents AS a`
 
 var listQuery = selectAgents + `
-	WHERE a.namespace_id = :namespace AND a.name_key > :after AND (instr(a.name_key, :search) OR a.id = :search)
+	WHERE a.namespace_id = :namespace AND a.name_key > :after AND ` + db.Matches("agents") + `
 	  AND ` + access.Readable(access.KindAgent, "a.id") + `
 	ORDER BY a.name_key LIMIT :limit`
 

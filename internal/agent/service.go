@@ -162,6 +162,9 @@ func (s *Service) restageFiles(ctx context.Context, a Agent, given workspace.Fil
 // requireUsable keeps anyone from reaching a Secret through an Agent.
 func (s *Service) requireUsable(ctx context.Context, actor access.Actor, namespaceID, configurationID string, auth *HarnessAuth) error {
 	const path = "/configurationId"
+	if configurationID == "" {
+		return fault.Invalid(path, "Enter the ID of the Agent's Configuration")
+	}
 	if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, configurationID)); err != nil {
 		return fault.Under(path, err)
 	}

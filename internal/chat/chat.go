@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,15 +18,11 @@ import (
 	"berth/internal/agent"
 	"berth/internal/db"
 	"berth/internal/deployment"
-	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/plaintext"
 	"berth/internal/redact"
 	"berth/internal/validate"
 )
-
-// historyLength is how many of a conversation's latest turns are shown.
-const historyLength = 100
 
 // Turn is one message and the Agent's answer to it.
 type Turn struct {
@@ -67,7 +62,7 @@ type Service struct {
 	Deployments *deployment.Service
 	Harness     harness.Harness
 
-	// answering holds the *exchange of each conversation with a turn under way.
+	// answering holds the *exchange of each conversation whose last turn is not saved yet.
 	answering sync.Map
 	running   sync.WaitGroup
 }
@@ -150,8 +145,8 @@ func (s *Service) LatestSession(ctx context.Context, actor access.Actor, namespa
 // Stop ends the turn under way in one of actor's conversations, if there is one.
 func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, agentID, session string) error {
 	return s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(context.Context, agent.Agent) error {
-		if found, ok := s.answering.Load(conversation{agentID, actor.ID, session}); ok {
-			found.(*exchange).cancel()
+		if underWay, ok := s.exchangeOf(conversation{agentID, actor.ID, session}); ok {
+			underWay.cancel()
 		}
 		return nil
 	})
@@ -159,7 +154,7 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, age
 
 // Recover closes the turns that were under way when the last server ended.
 func (s *Service) Recover(ctx context.Context) error {
-	return s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, failure = 'Berth restarted before the answer came' WHERE state = ?`, Failed, Answering)
+	return s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, failure = 'Berth restarted before the answer came' WHERE state = 'answering'`, Failed)
 }
 
 // Close stops every turn and waits until each is saved.
@@ -168,39 +163,4 @@ func (s *Service) Close() {
 		found.(*exchange).cancel()
 	}
 	s.running.Wait()
-}
-
-func (s *Service) insert(ctx context.Context, c conversation, message string) (Turn, error) {
-	busy := fault.New(fault.ResourceConflict, "The Agent is still answering. Wait for it, or stop the answer")
-	return db.Get(ctx, s.DB, busy, scan, `
-		INSERT INTO chat_turns (agent_id, principal_id, session, state, message, created_at)
-		SELECT ?1, ?2, ?3, ?4, ?5, ?6
-		WHERE NOT EXISTS (SELECT 1 FROM chat_turns WHERE agent_id = ?1 AND principal_id = ?2 AND session = ?3 AND state = ?4)
-		RETURNING `+columns, c.agentID, c.principalID, c.session, Answering, message, time.Now())
-}
-
-// turns returns a conversation's latest turns, or only the one with turnID.
-func (s *Service) turns(ctx context.Context, actor access.Actor, namespaceID, agentID, session string, turnID int64) ([]Turn, error) {
-	if _, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID); err != nil {
-		return nil, err
-	}
-	// Looked up first: an exchange is saved before it leaves the map.
-	underWay, isAnswering := s.answering.Load(conversation{agentID, actor.ID, session})
-	turns, err := db.All(ctx, s.DB, scan, `
-		SELECT `+columns+` FROM chat_turns WHERE agent_id = ? AND principal_id = ? AND session = ? AND ? IN (0, id)
-		ORDER BY id DESC LIMIT ?`, agentID, actor.ID, session, turnID, historyLength)
-	if isAnswering && len(turns) > 0 && turns[0].State == Answering {
-		if sofar := underWay.(*exchange).soFar(); sofar.ID == turns[0].ID {
-			turns[0] = sofar
-		}
-	}
-	slices.Reverse(turns)
-	return turns, err
-}
-
-const columns = `id, session, state, message, reply, tools, failure, created_at`
-
-func scan(row db.Row) (t Turn, err error) {
-	err = row.Scan(&t.ID, &t.Session, &t.State, &t.Message, &t.Reply, db.JSON(&t.Tools), &t.Failure, &t.CreatedAt)
-	return t, err
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/redact"
@@ -25,7 +24,7 @@ type exchange struct {
 	cancel   context.CancelFunc
 
 	mu sync.Mutex
-	// turn holds the reply unmasked, since a Secret may arrive in pieces.
+	// Until it ends, turn holds the reply unmasked, since a Secret may arrive in pieces.
 	turn Turn
 }
 
@@ -42,18 +41,26 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 		if fault.Is(err, fault.Internal) && ctx.Err() == nil {
 			s.Log.WarnContext(ctx, "chat turn failed", "agent", e.agentID, "error", e.redactor.String(err.Error()))
 		}
-		s.finish(context.WithoutCancel(ctx), e, e.ending(err, ctx.Err() != nil))
+		e.end(err, ctx.Err() != nil)
+		s.finish(context.WithoutCancel(ctx), e)
 	})
 }
 
-func (s *Service) finish(ctx context.Context, e *exchange, turn Turn) {
-	err := s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, reply = ?, tools = ?, failure = ? WHERE id = ?`,
-		turn.State, turn.Reply, db.JSON(turn.Tools), turn.Failure, turn.ID)
-	if err != nil {
+// finish saves an ended turn. If it cannot, the exchange stays to be read, and
+// the conversation's next message saves it.
+func (s *Service) finish(ctx context.Context, e *exchange) {
+	defer s.Agents.Changes.Notify(e.agentID)
+	if err := s.save(ctx, e.soFar()); err != nil {
 		s.Log.ErrorContext(ctx, "chat turn not saved", "agent", e.agentID, "error", err)
+		return
 	}
 	s.answering.CompareAndDelete(e.conversation, e)
-	s.Agents.Changes.Notify(e.agentID)
+}
+
+func (s *Service) exchangeOf(c conversation) (*exchange, bool) {
+	found, _ := s.answering.Load(c)
+	e, ok := found.(*exchange)
+	return e, ok
 }
 
 // runtimeSession keeps people's conversations apart, whatever they named them.
@@ -70,7 +77,7 @@ func (e *exchange) record(event harness.Event) {
 		return
 	}
 	call := *event.Tool
-	call.ID, call.Name, call.Summary = e.redactor.String(call.ID), e.redactor.String(call.Name), e.redactor.Growing(call.Summary)
+	call.ID, call.Name, call.Summary = e.redactor.String(call.ID), e.redactor.String(call.Name), e.maskCutShort(call.Summary)
 	if i := slices.IndexFunc(e.turn.Tools, func(known harness.ToolCall) bool { return known.ID == call.ID }); i >= 0 {
 		e.turn.Tools[i] = call
 	} else if len(e.turn.Tools) < maxToolCalls {
@@ -83,16 +90,22 @@ func (e *exchange) soFar() Turn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	turn := e.turn
-	turn.Reply, turn.Tools = e.redactor.Growing(turn.Reply), slices.Clone(turn.Tools)
+	turn.Tools = slices.Clone(turn.Tools)
+	if turn.State == Answering {
+		turn.Reply = e.redactor.Growing(turn.Reply)
+	}
 	return turn
 }
 
-// ending is the turn as it is kept, once the runtime has ended it with err.
-func (e *exchange) ending(err error, stopped bool) Turn {
-	turn := e.soFar()
+// end makes the turn what is kept, once the runtime has ended it with err.
+func (e *exchange) end(err error, stopped bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	turn := &e.turn
 	switch {
 	case err == nil:
-		turn.State, turn.Reply = Answered, e.redactor.String(e.turn.Reply)
+		turn.State, turn.Reply = Answered, e.redactor.String(turn.Reply)
+		return
 	case stopped:
 		turn.State = Stopped
 	case fault.Is(err, fault.Internal):
@@ -100,5 +113,20 @@ func (e *exchange) ending(err error, stopped bool) Turn {
 	default:
 		turn.State, turn.Failure = Failed, e.redactor.String(fault.From(err).Message)
 	}
-	return turn
+	turn.Reply = e.maskCutShort(turn.Reply)
+	for i, call := range turn.Tools {
+		if call.State == harness.ToolRunning {
+			turn.Tools[i].State = harness.ToolFailed
+		}
+	}
+}
+
+// maskCutShort masks a text that may end in the middle of a Secret. An ending
+// too short to give one away is kept, since many words end as a key begins.
+func (e *exchange) maskCutShort(text string) string {
+	whole, settled := e.redactor.String(text), e.redactor.Growing(text)
+	if len(whole)-len(settled) < redact.MinLength {
+		return whole
+	}
+	return settled + redact.Mask
 }

@@ -81,10 +81,11 @@ func (s *Service) Find(ctx context.Context, namespaceID, id string) (Configurati
 	return db.Get(ctx, s.DB, access.Missing(access.KindConfiguration), scan, selectAll+` WHERE namespace_id = ? AND id = ?`, namespaceID, id)
 }
 
-var listQuery = selectAll + `
-	WHERE namespace_id = :namespace AND id > :after AND ` + access.Readable(access.KindConfiguration, "configurations.id") + `
-	  AND NOT (:unused AND EXISTS (SELECT 1 FROM resource_uses WHERE resource_id = configurations.id))
-	ORDER BY id LIMIT :limit`
+var (
+	listable    = `namespace_id = :namespace AND id > :after AND ` + access.Readable(access.KindConfiguration, "configurations.id")
+	listQuery   = selectAll + ` WHERE ` + listable + ` ORDER BY id LIMIT :limit`
+	unusedQuery = selectAll + ` WHERE agent_count = 0 AND ` + listable + ` ORDER BY id LIMIT :limit`
+)
 
 // List returns the Configurations that actor may read, or only those that no
 // Agent uses.
@@ -92,8 +93,11 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID stri
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return db.Page[Configuration]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, scan, func(c Configuration) string { return c.ID }, listQuery,
-		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("unused", onlyUnused))
+	query := listQuery
+	if onlyUnused {
+		query = unusedQuery
+	}
+	return db.Paged(ctx, s.DB, r, scan, func(c Configuration) string { return c.ID }, query, actor.Param(), sql.Named("namespace", namespaceID))
 }
 
 // Update edits a Configuration. What that means for the Agents that use it is

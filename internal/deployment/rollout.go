@@ -3,6 +3,7 @@ package deployment
 import (
 	"context"
 	"crypto/rand"
+	"sync"
 	"time"
 
 	"berth/internal/access"
@@ -22,8 +23,6 @@ type rollout struct {
 	spec        harness.Spec
 	generations map[string]int
 	placement   compute.Placement
-	// started means that the Agent's earlier process, if any, was replaced.
-	started bool
 	// release gives back the rollout's place among those starting a runtime.
 	release func()
 }
@@ -54,20 +53,21 @@ func (r *rollout) deploy(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	r.version.Status = Succeeded
+	return r.whileWanted(ctx, func(ctx context.Context) error { return r.conclude(ctx, r.agent, r.version) })
 }
 
 // restart starts the active version again. It needs nobody's permission but the
-// Agent's own, and leaves a crash to the driver's supervision.
+// Agent's own. A runtime that does not come up stays with the driver, which may
+// yet see it recover.
 func (r *rollout) restart(ctx context.Context) error {
 	defer func() { r.release() }()
-	for _, work := range []func(context.Context) error{r.install, r.setUpWorkspace, r.start} {
+	for _, work := range []func(context.Context) error{r.install, r.setUpWorkspace, r.start, r.awaitHealth} {
 		if err := work(ctx); err != nil {
 			return err
 		}
 	}
-	// Waiting keeps the place, so that Agents come back a few at a time.
-	return fault.Ignore(r.awaitHealth(ctx), fault.DependencyUnavailable)
+	return nil
 }
 
 func (r *rollout) authorize(ctx context.Context) error {
@@ -147,13 +147,16 @@ func (r *rollout) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The old process goes first, so that whatever runs is what is on record.
+	if err := r.Driver.Stop(ctx, r.agent.ID); err != nil {
+		return err
+	}
 	err = r.whileWanted(ctx, func(ctx context.Context) error {
 		return r.recordLaunch(ctx, r.version, launch{Token: spec.Token, Secrets: process.Secrets}, r.generations)
 	})
 	if err != nil {
 		return err
 	}
-	r.started = true
 	return r.Driver.Start(ctx, r.agent.ID, process)
 }
 
@@ -166,7 +169,7 @@ func (r *rollout) awaitTurn(ctx context.Context) error {
 	}
 	select {
 	case r.starting <- struct{}{}:
-		r.release = func() { <-r.starting }
+		r.release = sync.OnceFunc(func() { <-r.starting })
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -192,6 +195,7 @@ func (r *rollout) openSecrets(ctx context.Context) (err error) {
 }
 
 func (r *rollout) awaitHealth(ctx context.Context) error {
+	defer r.release() // A slow provider must not hold up other Agents.
 	changed, stop := r.Agents.Changes.Watch(r.agent.ID)
 	defer stop()
 	deadline := time.After(r.ReadyTimeout)

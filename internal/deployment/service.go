@@ -48,10 +48,10 @@ func (s *Service) Register(maxStarting int) {
 	s.Jobs.Handle(reconcileJob, s.reconcile)
 }
 
-// Resume queues a start for each Agent that should be running.
+// Resume queues a fresh start for each Agent that should be running.
 func (s *Service) Resume(ctx context.Context) error {
 	return s.DB.Write(ctx, func(ctx context.Context) error {
-		ids, err := db.All(ctx, s.DB, db.Column[string], `SELECT id FROM agents WHERE desired_state = 'running'`)
+		ids, err := db.All(ctx, s.DB, db.Column[string], `UPDATE agents SET failure = '' WHERE desired_state = 'running' RETURNING id`)
 		if err != nil {
 			return err
 		}
@@ -124,10 +124,7 @@ func (s *Service) Withdraw(ctx context.Context, a agent.Agent) error {
 			return err
 		}
 	}
-	if err := s.DB.Exec(ctx, `DELETE FROM launches WHERE agent_id = ?`, a.ID); err != nil {
-		return err
-	}
-	return s.DB.Exec(ctx, `UPDATE agents SET desired_state = 'stopped', failure = '' WHERE id = ?`, a.ID)
+	return s.recordStopped(ctx, a.ID)
 }
 
 // CheckModel repeats the active version's model call and records the result as
@@ -135,6 +132,9 @@ func (s *Service) Withdraw(ctx context.Context, a agent.Agent) error {
 func (s *Service) CheckModel(ctx context.Context, actor access.Actor, namespaceID, agentID string) (Version, error) {
 	a, err := s.Agents.GetFor(ctx, actor, access.Operate, namespaceID, agentID)
 	if err != nil {
+		return Version{}, err
+	}
+	if err := a.RequireActive(); err != nil {
 		return Version{}, err
 	}
 	if a.ActiveRevisionID == "" {

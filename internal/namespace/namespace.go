@@ -65,6 +65,9 @@ var listQuery = `
 
 // List returns, by name, the Namespaces in which actor holds any Role.
 func (s *Service) List(ctx context.Context, actor access.Actor, r db.Range) (db.Page[Namespace], error) {
+	if actor.ID == "" {
+		return db.Page[Namespace]{}, access.ErrAnonymous
+	}
 	return db.Paged(ctx, s.DB, r, scan, func(n Namespace) string { return naming.Key(n.Name) }, listQuery, actor.Param())
 }
 

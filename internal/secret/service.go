@@ -73,7 +73,7 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id s
 
 var listQuery = `
 	SELECT ` + columns + ` FROM secrets
-	WHERE namespace_id = :namespace AND name_key > :after AND (instr(name_key, :search) OR id = :search)
+	WHERE namespace_id = :namespace AND name_key > :after AND ` + db.Matches("secrets") + `
 	  AND ` + access.Readable(access.KindSecret, "secrets.id") + `
 	ORDER BY name_key LIMIT :limit`
 

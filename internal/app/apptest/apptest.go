@@ -55,6 +55,9 @@ type Options struct {
 	// Self is where a test's web server listens, and OwnURL how Agents reach it.
 	Self   netip.AddrPort
 	OwnURL string
+	// WithoutSchema admits every Configuration, which spares a test binary the
+	// second that compiling OpenClaw's schema takes.
+	WithoutSchema bool
 	// Adjust can wrap or replace parts, to inject faults.
 	Adjust func(*app.Parts)
 }
@@ -88,7 +91,7 @@ func New(tb testing.TB, options Options) *Berth {
 	}
 	b := &Berth{
 		DB:       in.DB,
-		Runtime:  harnesstest.New(openclawtest.Installed(tb).Admit),
+		Runtime:  newRuntime(tb, options),
 		Provider: providertest.New(tb, providertest.Options{Key: Key, Models: models}),
 		Logs:     &Logs{},
 		tb:       tb,
@@ -125,6 +128,14 @@ func New(tb testing.TB, options Options) *Berth {
 
 // Shutdown stops Berth before the test ends, so that another can take its directory.
 func (b *Berth) Shutdown() { b.stop() }
+
+func newRuntime(tb testing.TB, options Options) *harnesstest.Harness {
+	tb.Helper()
+	if options.WithoutSchema {
+		return harnesstest.New(nil)
+	}
+	return harnesstest.New(openclawtest.Installed(tb).Admit)
+}
 
 func newDriver(tb testing.TB, parts app.Parts, ownURL string) compute.Driver {
 	tb.Helper()

@@ -1,0 +1,158 @@
+package apptest
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"berth/internal/app"
+	"berth/internal/compute"
+)
+
+// Point is a moment just before or after a call to the Compute Driver.
+type Point string
+
+// The points at which an [Interceptor] can act.
+const (
+	BeforePlace   Point = "before Place"
+	BeforeSeed    Point = "before SeedWorkspace"
+	BeforeStart   Point = "before Start"
+	AfterStart    Point = "after Start"
+	BeforeStop    Point = "before Stop"
+	BeforeInspect Point = "before Inspect"
+	BeforeTrash   Point = "before Trash"
+	AfterTrash    Point = "after Trash"
+	BeforePurge   Point = "before Purge"
+)
+
+// Interceptor wraps the real driver, so that a test can fail or pause it.
+// Give its Install method as [Options.Adjust].
+type Interceptor struct {
+	compute.Driver
+
+	mu      sync.Mutex
+	actions map[Point]func(context.Context) error
+	ports   []int
+}
+
+// Install puts the Interceptor in front of the driver of parts.
+func (i *Interceptor) Install(parts *app.Parts) {
+	i.Driver, i.actions = parts.Driver, map[Point]func(context.Context) error{}
+	parts.Driver = i
+}
+
+// At runs action each time that point is reached, until remove is called. An
+// error from it becomes the result of the driver's call.
+func (i *Interceptor) At(point Point, action func(context.Context) error) (remove func()) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.actions[point] = action
+	return func() { i.At(point, nil) }
+}
+
+// Fail makes the call at point fail until mend is called.
+func (i *Interceptor) Fail(point Point, err error) (mend func()) {
+	return i.At(point, func(context.Context) error { return err })
+}
+
+// Hold pauses every caller at point until release is called or its context
+// ends. Arrived is closed once the first is there.
+func (i *Interceptor) Hold(point Point) (arrived <-chan struct{}, release func()) {
+	reached, released := make(chan struct{}), make(chan struct{})
+	arrive := sync.OnceFunc(func() { close(reached) })
+	i.At(point, func(ctx context.Context) error {
+		arrive()
+		select {
+		case <-released:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	return reached, func() { close(released) }
+}
+
+// Ports lists every port that the driver has given out.
+func (i *Interceptor) Ports() []int {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return slices.Clone(i.ports)
+}
+
+func (i *Interceptor) reach(ctx context.Context, point Point) error {
+	i.mu.Lock()
+	action := i.actions[point]
+	i.mu.Unlock()
+	if action == nil {
+		return nil
+	}
+	return action(ctx)
+}
+
+// Place implements [compute.Driver].
+func (i *Interceptor) Place(ctx context.Context, agentID string) (compute.Placement, error) {
+	if err := i.reach(ctx, BeforePlace); err != nil {
+		return compute.Placement{}, err
+	}
+	placement, err := i.Driver.Place(ctx, agentID)
+	if err == nil {
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		i.ports = append(i.ports, placement.Port)
+	}
+	return placement, err
+}
+
+// SeedWorkspace implements [compute.Driver].
+func (i *Interceptor) SeedWorkspace(ctx context.Context, agentID string, files map[string]string) error {
+	if err := i.reach(ctx, BeforeSeed); err != nil {
+		return err
+	}
+	return i.Driver.SeedWorkspace(ctx, agentID, files)
+}
+
+// Start implements [compute.Driver].
+func (i *Interceptor) Start(ctx context.Context, agentID string, process compute.Process) error {
+	if err := i.reach(ctx, BeforeStart); err != nil {
+		return err
+	}
+	if err := i.Driver.Start(ctx, agentID, process); err != nil {
+		return err
+	}
+	return i.reach(ctx, AfterStart)
+}
+
+// Stop implements [compute.Driver].
+func (i *Interceptor) Stop(ctx context.Context, agentID string) error {
+	if err := i.reach(ctx, BeforeStop); err != nil {
+		return err
+	}
+	return i.Driver.Stop(ctx, agentID)
+}
+
+// Inspect implements [compute.Driver].
+func (i *Interceptor) Inspect(ctx context.Context, agentID string) (compute.Footprint, error) {
+	if err := i.reach(ctx, BeforeInspect); err != nil {
+		return compute.Footprint{}, err
+	}
+	return i.Driver.Inspect(ctx, agentID)
+}
+
+// Trash implements [compute.Driver].
+func (i *Interceptor) Trash(ctx context.Context, agentID string) error {
+	if err := i.reach(ctx, BeforeTrash); err != nil {
+		return err
+	}
+	if err := i.Driver.Trash(ctx, agentID); err != nil {
+		return err
+	}
+	return i.reach(ctx, AfterTrash)
+}
+
+// Purge implements [compute.Driver].
+func (i *Interceptor) Purge(ctx context.Context, agentID string) error {
+	if err := i.reach(ctx, BeforePurge); err != nil {
+		return err
+	}
+	return i.Driver.Purge(ctx, agentID)
+}
