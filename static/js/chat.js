@@ -13,7 +13,7 @@ if (message instanceof HTMLTextAreaElement) {
   onHtmx("htmx:after:request", ({ sourceElement, request, response, hx }) => {
     const sent = request.body?.get("message") ?? "";
     if (sourceElement === message.form && response?.status === 204 && !hx?.redirect && message.value.startsWith(sent)) {
-      message.value = message.value.slice(sent.length);
+      message.value = message.value.slice(sent.length).trimStart();
       message.focus();
     }
   });

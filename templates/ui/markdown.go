@@ -28,12 +28,22 @@ func Markdown(text string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error { return markdown.Convert([]byte(text), w) })
 }
 
-// inert shows HTML as the text that it is, and an image as its description:
-// fetching an image would make a request that the reader never chose.
+// inert keeps an Agent from acting on the page around its text. HTML is shown
+// as the text that it is, an image as its description, since fetching it would
+// be a request that the reader never chose, and a heading stays out of the
+// page's outline.
 type inert struct{}
 
 func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindImage, func(util.BufWriter, []byte, ast.Node, bool) (ast.WalkStatus, error) { return ast.WalkContinue, nil })
+	r.Register(ast.KindHeading, func(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+		tag := "</p>"
+		if entering {
+			tag = `<p class="heading">`
+		}
+		_, err := w.WriteString(tag)
+		return ast.WalkContinue, err
+	})
 	r.Register(ast.KindRawHTML, asText("", "", func(node ast.Node, source []byte) []byte {
 		return node.(*ast.RawHTML).Segments.Value(source)
 	}))

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"berth/internal/fault"
@@ -11,6 +12,7 @@ type Problem struct {
 	// Field is the ID of the input at fault; empty if the user cannot fix it there.
 	Field   string
 	Message string
+	Code    fault.Code
 }
 
 // Problems is everything wrong with one form.
@@ -23,7 +25,7 @@ func ProblemsOf(err error) Problems {
 	}
 	var problems Problems
 	for _, detail := range fault.From(err).Problems() {
-		problems = append(problems, Problem{strings.TrimPrefix(detail.Path, "/"), detail.Message})
+		problems = append(problems, Problem{strings.TrimPrefix(detail.Path, "/"), detail.Message, detail.Code})
 	}
 	return problems
 }
@@ -37,4 +39,9 @@ func (p Problems) At(field string) []string {
 		}
 	}
 	return messages
+}
+
+// NeedHelp reports whether any problem is Berth's own, for an administrator to look up.
+func (p Problems) NeedHelp() bool {
+	return slices.ContainsFunc(p, func(problem Problem) bool { return problem.Code == fault.Internal })
 }

@@ -92,11 +92,21 @@ func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 	title := ui.OrElse(failureTitles[failure.Code], "That did not work")
 	var err error
 	if r.actor, err = r.session.Actor(); err == nil {
-		if frame, err := r.frame(ui.Agents); err == nil {
+		if frame, err := r.frame(r.section()); err == nil {
 			return r.render(status, ui.FailurePage(frame, title, failure.Message))
 		}
 	}
 	return r.render(status, ui.FailureGate(title, failure.Message))
+}
+
+// section is the part of the console that the URL is in.
+func (r *request) section() ui.Section {
+	for _, section := range []ui.Section{ui.Secrets, ui.Namespaces} {
+		if strings.HasPrefix(r.Request().URL.Path, r.links.Root+string(section)) {
+			return section
+		}
+	}
+	return ui.Agents
 }
 
 // retarget makes htmx put the part of the reply that matches selector into target.

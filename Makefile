@@ -1,0 +1,65 @@
+export CGO_ENABLED := 0
+
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
+HTMX := node_modules/htmx.org
+
+.PHONY: run build generate test test-full test-tools lint bench screenshots third-party
+
+# Flags for the server go in ARGS, as in: make run ARGS="--listen 127.0.0.1:9000"
+run: build
+	bin/berth serve $(ARGS)
+
+build:
+	go build -o bin/berth ./cmd/berth
+
+generate:
+	go tool templ generate
+
+test: test-tools
+	go test -count=1 -timeout 20m ./...
+
+# Adds the tests that need root, or that start OpenClaw many times.
+test-full: test-tools
+	go test -count=1 -timeout 40m -tags full ./...
+
+test-tools: build node_modules
+	scripts/need chromium chromium chromium-browser google-chrome
+	bin/berth runtime install
+
+lint: $(GOLANGCI) node_modules
+	go tool templ generate -check
+	go tool templ fmt -fail templates
+	go mod tidy -diff
+	go vet -tags full ./...
+	$(GOLANGCI) run --build-tags full
+	npx eslint .
+	npx tsc
+	cmp $(HTMX)/dist/htmx.min.js static/third_party/htmx.min.js
+	cmp $(HTMX)/dist/ext/hx-sse.min.js static/third_party/hx-sse.min.js
+
+bench: build
+	bin/berth runtime install
+	go run ./bench -berth bin/berth
+
+# Writes a picture of every screen, in both widths and themes, to .tools/screenshots.
+screenshots: test-tools
+	go test -count=1 ./web/e2e -run Screen -screenshots $(CURDIR)/.tools/screenshots
+
+# Copies the version of htmx that package.json pins into the binary's assets.
+third-party: node_modules
+	cp $(HTMX)/dist/htmx.min.js $(HTMX)/dist/ext/hx-sse.min.js static/third_party/
+	cp $(HTMX)/LICENSE static/third_party/htmx.LICENSE
+
+node_modules: package-lock.json
+	scripts/need npm npm
+	npm ci
+	touch $@
+
+# conda-forge's build takes seconds; compiling it takes minutes.
+$(GOLANGCI):
+	if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(GOLANGCI_VERSION); \
+	else \
+		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION); \
+	fi

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os/exec"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"berth/static"
+	"berth/templates/ui"
+	"berth/web/console"
+)
+
+// settleTime lets a new server finish what it does in the background.
+const settleTime = 5 * time.Second
+
+// startTime also leaves both servers running for the measurements after it.
+func (r *rig) startTime(ctx context.Context) (result, error) {
+	ours, theirs, err := interleave(func(s *server) (float64, error) {
+		r.stopServers()
+		return r.restart(ctx, s)
+	}, r.berth, r.bare)
+	if err == nil {
+		_, err = r.restart(ctx, r.berth)
+	}
+	return result{"Start to first page", "ms", ours, theirs, "at most 500 ms", ours <= 500}, err
+}
+
+func (r *rig) idleMemory(ctx context.Context) (result, error) {
+	time.Sleep(settleTime)
+	ours, theirs, err := interleave(func(s *server) (float64, error) {
+		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(s.process.Process.Pid)).Output()
+		if err != nil {
+			return 0, err
+		}
+		kib, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+		return kib * 1024 / 1e6, err
+	}, r.berth, r.bare)
+	return result{"Idle memory, 10,000 Agents", "MB", ours, theirs, "at most 80 MB", ours <= 80}, err
+}
+
+// pageWeight counts every asset of the console, since the form uses them all.
+// Its baseline is the same files uncompressed.
+func (r *rig) pageWeight(ctx context.Context) (result, error) {
+	paths := []string{r.berth.paths[formReply]}
+	err := fs.WalkDir(static.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path.Ext(name) != ".LICENSE" {
+			paths = append(paths, ui.Links{Root: console.Path}.Asset(name))
+		}
+		return err
+	})
+	var compressed, plain bytes.Buffer
+	for _, asset := range paths {
+		err = errors.Join(err,
+			fetch(ctx, r.berth.address, r.get(asset, "Accept-Encoding: gzip\r\n"), &compressed),
+			fetch(ctx, r.berth.address, r.get(asset, ""), &plain))
+	}
+	ours := float64(compressed.Len()) / 1000
+	return result{"First load of the form", "KB", ours, float64(plain.Len()) / 1000, "at most 100 KB", ours <= 100}, err
+}
+
+func (r *rig) formPage(ctx context.Context) (result, error) {
+	return r.page(ctx, "Create Agent page", formReply)
+}
+
+func (r *rig) listPage(ctx context.Context) (result, error) {
+	return r.page(ctx, "Agent list", listReply)
+}
+
+func (r *rig) page(ctx context.Context, what, reply string) (result, error) {
+	ours, theirs, err := interleave(func(s *server) (float64, error) {
+		return throughput(ctx, s.address, r.get(s.paths[reply], ""))
+	}, r.berth, r.bare)
+	return result{what, "req/s", ours, theirs, "at least 0.15×", ours >= 0.15*theirs}, err
+}
+
+func (r *rig) partial(ctx context.Context) (result, error) {
+	ours, theirs, err := interleave(func(s *server) (float64, error) {
+		return latency(ctx, s.address, func(n int) []byte { return r.keystroke(s, n+1) })
+	}, r.berth, r.bare)
+	return result{"Form partial, with its write", "ms", ours, theirs, "at most 5×", ours <= 5*theirs}, err
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	rounds      = 7
+	roundLength = 1500 * time.Millisecond
+	connections = 32
+	samples     = 300
+)
+
+// connection sends ready-made requests. It shares the cores with the server, so
+// it does as little as it can: net/http's client would flatter every ratio.
+type connection struct {
+	net.Conn
+	replies *bufio.Reader
+}
+
+func connect(ctx context.Context, address string) (connection, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	return connection{conn, bufio.NewReaderSize(conn, 64<<10)}, err
+}
+
+// exchange copies the reply's body to w, and fails unless the status is 200.
+func (c connection) exchange(request []byte, w io.Writer) error {
+	if _, err := c.Write(request); err != nil {
+		return err
+	}
+	reply, err := http.ReadResponse(c.replies, nil)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if _, err := io.Copy(w, reply.Body); err != nil || reply.StatusCode == http.StatusOK {
+		return err
+	}
+	return fmt.Errorf("%.60q was answered with %s", request, reply.Status)
+}
+
+func fetch(ctx context.Context, address string, request []byte, w io.Writer) error {
+	conn, err := connect(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.exchange(request, w)
+}
+
+// throughput returns the requests per second of one round.
+func throughput(ctx context.Context, address string, request []byte) (float64, error) {
+	var (
+		clients errgroup.Group
+		served  atomic.Int64
+	)
+	began := time.Now()
+	for range connections {
+		clients.Go(func() error {
+			conn, err := connect(ctx, address)
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			for ; err == nil && time.Since(began) < roundLength; served.Add(1) {
+				err = conn.exchange(request, io.Discard)
+			}
+			return err
+		})
+	}
+	err := clients.Wait()
+	return float64(served.Load()) / time.Since(began).Seconds(), err
+}
+
+// latency returns the median milliseconds of requests sent one after another.
+func latency(ctx context.Context, address string, request func(n int) []byte) (float64, error) {
+	conn, err := connect(ctx, address)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	took := make([]float64, samples)
+	for n := range took {
+		next, began := request(n), time.Now()
+		if err := conn.exchange(next, io.Discard); err != nil {
+			return 0, err
+		}
+		took[n] = milliseconds(time.Since(began))
+	}
+	return median(took), nil
+}
+
+// interleave takes turns, so that whatever else the machine does hits both
+// sides alike, and returns each side's median.
+func interleave(measure func(*server) (float64, error), berth, bare *server) (ours, theirs float64, err error) {
+	figures := map[*server][]float64{}
+	for range rounds {
+		for _, side := range []*server{berth, bare} {
+			figure, err := measure(side)
+			if err != nil {
+				return 0, 0, err
+			}
+			figures[side] = append(figures[side], figure)
+		}
+	}
+	return median(figures[berth]), median(figures[bare]), nil
+}
+
+func median(figures []float64) float64 {
+	return slices.Sorted(slices.Values(figures))[len(figures)/2]
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -1,0 +1,90 @@
+// Bench measures a built Berth against its performance budgets, each beside a
+// baseline taken in the same run. It exits with status 1 if one is missed.
+// docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"text/tabwriter"
+)
+
+func main() {
+	berth := flag.String("berth", "bin/berth", "the binary to measure")
+	bareDir := flag.String("bare", "", "be the baseline server, for the replies in this directory")
+	listen := flag.String("listen", "", "the baseline server's address")
+	flag.Parse()
+
+	var err error
+	if *bareDir != "" {
+		err = serveBare(*bareDir, *listen)
+	} else {
+		err = run(*berth)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// result is one line of the report.
+type result struct {
+	what, unit      string
+	berth, baseline float64
+	target          string
+	holds           bool
+}
+
+func run(binary string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	dir, err := os.MkdirTemp("", "berth-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	fmt.Fprintf(os.Stderr, "Storing %d Agents and %d Secrets\n", fleetSize, fleetSize)
+	s, err := newRig(ctx, binary, dir)
+	if err != nil {
+		return err
+	}
+	defer s.stopServers()
+
+	var results []result
+	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial} {
+		measured, err := measure(ctx)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "Measured:", measured.what)
+		results = append(results, measured)
+	}
+	return report(results)
+}
+
+func report(results []result) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "\nBudget\tBerth\tBaseline\tRatio\tTarget\t")
+	var missed error
+	for _, r := range results {
+		verdict := "holds"
+		if !r.holds {
+			verdict, missed = "MISSED", errors.New("a budget was missed")
+		}
+		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%.2f×\t%s\t%s\n", r.what, figure(r.berth), r.unit, figure(r.baseline), r.unit, r.berth/r.baseline, r.target, verdict)
+	}
+	return errors.Join(table.Flush(), missed)
+}
+
+// figure shows three digits or more, and no exponent.
+func figure(value float64) string {
+	if value >= 100 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
+}

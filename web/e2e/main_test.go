@@ -1,0 +1,91 @@
+// Package e2e uses Berth as a person would, in Chromium, inside a network
+// namespace that has only loopback.
+//
+// The journeys run the built binary and real OpenClaw. The other tests are about
+// the pages themselves, so they serve the same router with a small process in
+// the runtime's place.
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"berth/internal/app/apptest"
+	"berth/internal/harness/harnesstest"
+	"berth/internal/harness/openclaw/openclawtest"
+	"berth/internal/loopbacktest"
+)
+
+const (
+	binary   = "../../bin/berth"
+	email    = "admin@example.com"
+	password = "correct horse battery"
+)
+
+func TestMain(m *testing.M) {
+	harnesstest.RunIfStandIn()
+	if flag.Parse(); testing.Short() {
+		return
+	}
+	loopbacktest.Main(m, openclawtest.Install, build)
+}
+
+func build(ctx context.Context) error {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "berth/cmd/berth").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
+
+// server is the built binary, serving a new data directory.
+type server struct {
+	data string
+	// welcomeLink is the one that it printed.
+	welcomeLink string
+	log         *apptest.Logs
+}
+
+var welcomeLink = regexp.MustCompile(`http://\S+/welcome/\S+`)
+
+func startServer(t *testing.T, flags ...string) server {
+	t.Helper()
+	s := server{data: t.TempDir(), log: &apptest.Logs{}}
+	berth := exec.CommandContext(t.Context(), binary, append([]string{"serve", "--data", s.data, "--log-level", "debug"}, flags...)...)
+	berth.Env = append(os.Environ(), "BERTH_LISTEN=127.0.0.1:0")
+	berth.Cancel = func() error { return berth.Process.Signal(syscall.SIGTERM) }
+	berth.Stderr = s.log
+	stdout, err := berth.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, berth.Start())
+	t.Cleanup(func() {
+		_ = berth.Wait() // It reports the cancellation; the exit status is what counts.
+		require.Zero(t, berth.ProcessState.ExitCode(), s.log)
+		if t.Failed() {
+			t.Log(s.log)
+		}
+	})
+
+	for lines := bufio.NewScanner(stdout); s.welcomeLink == "" && lines.Scan(); {
+		s.welcomeLink = welcomeLink.FindString(lines.Text())
+	}
+	require.NotEmpty(t, s.welcomeLink, "the server printed no link")
+	return s
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
