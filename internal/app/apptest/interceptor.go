@@ -32,12 +32,13 @@ type Interceptor struct {
 
 	mu      sync.Mutex
 	actions map[Point]func(context.Context) error
-	ports   []int
+	ports   map[string][]int
 }
 
 // Install puts the Interceptor in front of the driver of parts.
 func (i *Interceptor) Install(parts *app.Parts) {
 	i.Driver, i.actions = parts.Driver, map[Point]func(context.Context) error{}
+	i.ports = map[string][]int{}
 	parts.Driver = i
 }
 
@@ -72,11 +73,11 @@ func (i *Interceptor) Hold(point Point) (arrived <-chan struct{}, release func()
 	return reached, func() { close(released) }
 }
 
-// Ports lists every port that the driver has given out.
-func (i *Interceptor) Ports() []int {
+// Ports lists every port that the driver has given an Agent.
+func (i *Interceptor) Ports(agentID string) []int {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return slices.Clone(i.ports)
+	return slices.Clone(i.ports[agentID])
 }
 
 func (i *Interceptor) reach(ctx context.Context, point Point) error {
@@ -98,7 +99,7 @@ func (i *Interceptor) Place(ctx context.Context, agentID string) (compute.Placem
 	if err == nil {
 		i.mu.Lock()
 		defer i.mu.Unlock()
-		i.ports = append(i.ports, placement.Port)
+		i.ports[agentID] = append(i.ports[agentID], placement.Port)
 	}
 	return placement, err
 }
