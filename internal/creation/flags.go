@@ -11,27 +11,24 @@ import (
 // flag keeps a refused submit's problems at their fields, so that mending one
 // does not hide the others.
 func (w *work) flag(ctx context.Context, refusal error) error {
-	if w.form.Finished {
-		return nil
-	}
-	w.form.Flagged = nil
-	if refusal != nil {
-		w.form.Flagged = slices.DeleteFunc(slices.Clone(fault.From(refusal).Problems()), func(p fault.Detail) bool { return p.Path == "" })
-	}
-	return w.save(ctx, w.form)
+	problems := slices.Clone(fault.From(refusal).Problems())
+	return w.store(ctx, w.form.Draft, slices.DeleteFunc(problems, func(p fault.Detail) bool { return p.Path == "" }))
 }
 
-// unflag drops the problems of each input that has changed since before.
-func (w *work) unflag(before draft.Draft) {
-	after := w.form.Draft
-	w.form.Flagged = slices.DeleteFunc(w.form.Flagged, func(problem fault.Detail) bool {
+// stillFlagged returns the problems whose inputs are the same in next.
+func (w *work) stillFlagged(next draft.Draft) []fault.Detail {
+	before := w.form.Draft
+	wasReset := before.KeyScope() != next.KeyScope()
+	return slices.DeleteFunc(slices.Clone(w.form.Flagged), func(problem fault.Detail) bool {
 		switch field := draft.Field(problem.Path); field {
 		case draft.FieldKey:
-			return w.key != "" || before.KeyScope() != after.KeyScope()
+			return wasReset || w.key != ""
+		case draft.FieldSecret:
+			return wasReset || before.SecretID != next.SecretID
 		case draft.FieldModel, draft.FieldManualModel:
-			return before.ModelText != after.ModelText || before.KeyScope() != after.KeyScope()
+			return wasReset || before.ModelText != next.ModelText
 		default:
-			return before.Value(field) != after.Value(field)
+			return before.Value(field) != next.Value(field)
 		}
 	})
 }

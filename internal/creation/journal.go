@@ -45,6 +45,7 @@ func (s *Service) journalOf(ctx context.Context, draftID string) (Journal, error
 		WHERE draft_id = ? AND CASE stage
 		    WHEN 'secret' THEN EXISTS (SELECT 1 FROM secrets WHERE id = resource_id)
 		    WHEN 'configuration' THEN EXISTS (SELECT 1 FROM configurations WHERE id = resource_id)
+		    WHEN 'agent' THEN EXISTS (SELECT 1 FROM agents WHERE id = resource_id)
 		    ELSE 1 END`, draftID)
 	return journal, err
 }
@@ -71,24 +72,19 @@ func (w *work) rewind(ctx context.Context, to Stage) error {
 }
 
 func (w *work) rewriteJournal(ctx context.Context, change func(context.Context) error) error {
-	var journal Journal
-	err := w.DB.Write(ctx, func(ctx context.Context) (err error) {
+	return w.atomically(ctx, func(ctx context.Context) (err error) {
 		if err := change(ctx); err != nil {
 			return err
 		}
-		journal, err = w.journalOf(ctx, w.form.ID)
+		w.form.Journal, err = w.journalOf(ctx, w.form.ID)
 		return err
 	})
-	if err == nil {
-		w.form.Journal = journal
-	}
-	return err
 }
 
 // undo walks the journal backwards as far as from, and removes what nothing
 // else has come to use. A saved Agent is never undone, nor is what it stands on.
 func (s *Service) undo(ctx context.Context, form Form, from Stage) error {
-	if form.Journal.Has(StageAgent) || from == StageAgent || from == StageGrants {
+	if form.Journal.Has(StageAgent) || form.Journal.Has(StageGrants) || from == StageAgent || from == StageGrants {
 		return nil
 	}
 	if err := s.undoStage(ctx, form, StageConfiguration, s.Configurations.DeleteIfUnused); err != nil || from == StageConfiguration {

@@ -18,11 +18,11 @@ import (
 // check finds every problem that can be found without a write: first the
 // form's own, then preflight's.
 func (w *work) check(ctx context.Context) (draft.Plan, error) {
-	plan, formErr := w.form.Draft.Plan(w.key != "" || w.form.HasSavedKey())
-	w.form.Draft = plan.Draft
+	plan, formErr := w.form.Draft.Plan(w.hasKey())
+	settled := plan.Draft
 	// Changed defaults are pointed out once; the next submit goes ahead.
-	w.form.Draft.DefaultsID = workspace.DefaultsID()
-	if err := w.save(ctx, w.form); err != nil {
+	settled.DefaultsID = workspace.DefaultsID()
+	if err := w.store(ctx, settled, nil); err != nil {
 		return plan, err
 	}
 	if plan.Credential.Typed && w.key != "" {

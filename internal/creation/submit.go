@@ -19,17 +19,16 @@ import (
 type Submit struct{}
 
 func (Submit) run(ctx context.Context, w *work) error {
-	if !w.form.Journal.Has(StageAgent) {
-		plan, err := w.check(ctx)
-		if err != nil {
-			return err
-		}
-		// A browser that goes away must not leave the stages half done.
-		if err := w.saveAgent(context.WithoutCancel(ctx), plan); err != nil {
-			return err
-		}
+	plan, err := w.check(ctx)
+	if err != nil {
+		return err
 	}
-	return w.grantAndFinish(context.WithoutCancel(ctx))
+	// A browser that goes away must not leave the stages half done.
+	ctx = context.WithoutCancel(ctx)
+	if err := w.saveAgent(ctx, plan); err != nil {
+		return err
+	}
+	return w.grantAndFinish(ctx)
 }
 
 func (w *work) saveAgent(ctx context.Context, plan draft.Plan) error {

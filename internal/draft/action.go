@@ -88,6 +88,10 @@ func (f Field) Rewrites() bool {
 	return action != nil && Rewrites(action)
 }
 
+// Kept reports whether the draft keeps the field's text. It keeps no key, and
+// nothing that is not an input of its own.
+func (f Field) Kept() bool { return f.action("") != nil }
+
 // editOrder puts each input after those that would reset it.
 var editOrder = []Field{
 	FieldName, FieldJSON, FieldProvider, FieldBaseURL, FieldMethod,

@@ -125,7 +125,8 @@ type Credential struct {
 	SecretID string
 }
 
-func (d Draft) credential(keyTyped bool) (Credential, error) {
+// Credential returns what the form stands for, or asks for what it lacks.
+func (d Draft) Credential(keyTyped bool) (Credential, error) {
 	switch {
 	case d.Method == NoKey:
 		return Credential{}, nil

@@ -30,7 +30,7 @@ type Plan struct {
 // findings of further checks. KeyTyped says whether the post has a typed key.
 func (d Draft) Plan(keyTyped bool) (Plan, error) {
 	d, settleErr := Apply(d, Settle{})
-	credential, credentialErr := d.credential(keyTyped)
+	credential, credentialErr := d.Credential(keyTyped)
 	files, filesErr := d.completeFiles()
 	plan := Plan{Draft: d, Name: d.agentName(), Credential: credential, Files: files, DefaultsID: d.DefaultsID}
 

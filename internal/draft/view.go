@@ -88,7 +88,7 @@ func (d Draft) missing(keyTyped bool, bindings []Binding) []Field {
 	if d.lacksBaseURL() {
 		fields = append(fields, FieldBaseURL)
 	}
-	if _, err := d.credential(keyTyped); err != nil {
+	if _, err := d.Credential(keyTyped); err != nil {
 		fields = append(fields, d.credentialField())
 	}
 	if d.checkModelGiven() != nil {

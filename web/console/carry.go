@@ -4,13 +4,13 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/draft"
 	"berth/internal/fault"
 	screens "berth/templates/account"
+	"berth/templates/create"
 )
 
 // carryingForm answers a post of the form whose session has ended with the
@@ -24,9 +24,7 @@ func (con *Console) carryingForm(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		r := con.newRequest(c)
 		carried := maps.Clone(r.Request().PostForm)
-		maps.DeleteFunc(carried, func(name string, _ []string) bool {
-			return name == string(draft.FieldKey) || strings.HasPrefix(name, "new-")
-		})
+		maps.DeleteFunc(carried, func(name string, _ []string) bool { return name != create.SeenInput && !draft.Field(name).Kept() })
 		if r.isHTMX() {
 			r.retarget("body", "innerHTML", "#main")
 		}

@@ -2,21 +2,17 @@ package console
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"berth/internal/access"
 	"berth/internal/creation"
-	"berth/internal/db"
 	"berth/internal/draft"
-	"berth/internal/fault"
 	"berth/internal/secret"
 	"berth/templates/create"
 	"berth/templates/ui"
 )
-
-// pickerSize is how many Secrets a picker lists before it asks for a search.
-const pickerSize = 20
 
 func showForm(r *request) error {
 	id := r.QueryParam("draft")
@@ -45,19 +41,18 @@ func postForm(r *request) error {
 	return r.renderForm(outcome, create.Button(button), draft.Field(argument))
 }
 
-// postOf reads the draft's inputs. The draft ignores any that are not its own.
-func postOf(posted map[string][]string) creation.Post {
-	post := creation.Post{Inputs: map[draft.Field]string{}}
-	seen := strings.Fields(strings.Join(posted[create.SeenInput], " "))
-	for name, values := range posted {
-		switch field, value := draft.Field(name), values[0]; {
-		case field == draft.FieldKey:
-			post.Key = value
-		case slices.Contains(seen, create.Fingerprint(field, value)):
-			post.Untouched = append(post.Untouched, field)
-			fallthrough
-		default:
-			post.Inputs[field] = value
+func postOf(posted url.Values) creation.Post {
+	seen := strings.Fields(posted.Get(create.SeenInput))
+	post := creation.Post{
+		Inputs: map[draft.Field]string{},
+		Shown: func(field draft.Field, text string) bool {
+			return slices.Contains(seen, create.Fingerprint(field, text))
+		},
+		Key: posted.Get(string(draft.FieldKey)),
+	}
+	for name := range posted {
+		if field := draft.Field(name); field.Kept() {
+			post.Inputs[field] = posted.Get(name)
 		}
 	}
 	return post
@@ -106,6 +101,11 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	if err := r.loadPickers(&view); err != nil {
 		return err
 	}
+	if state, ok := view.Pickers[picker]; ok && outcome.Refusal == nil {
+		// The Secret is made, so its dialog starts afresh.
+		state.NewName = ""
+		view.Pickers[picker] = state
+	}
 	// Only a submit is refused as a whole: any other post did save the draft.
 	status := http.StatusOK
 	if view.Refused() {
@@ -123,11 +123,10 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 
 // pageOfSaved opens a new Agent as it was saved, and a fixed one at its deploy.
 func (r *request) pageOfSaved(form creation.Form) string {
-	id := form.Journal[creation.StageAgent].ResourceID
 	if form.Fixes != nil {
-		return r.links.Agent(id, "")
+		return r.links.Agent(form.AgentID(), "")
 	}
-	return r.links.Agent(id, "", "revision", unsavedRevision)
+	return r.links.Agent(form.AgentID(), "", "revision", unsavedRevision)
 }
 
 // focusAfter returns the input that a person needs next, if it is not the one
@@ -153,43 +152,4 @@ func focusAfter(view create.View, picker draft.Field) string {
 	default:
 		return ""
 	}
-}
-
-func (r *request) loadPickers(view *create.View) (err error) {
-	var fields []draft.Field
-	if view.CredentialField == draft.FieldSecret {
-		fields = append(fields, draft.FieldSecret)
-	}
-	for _, binding := range view.Bindings {
-		fields = append(fields, binding.Field)
-	}
-	if len(fields)+len(view.Literals) > 0 {
-		view.MayCreateSecret = r.may(access.Create, access.Secret(r.namespaceID, ""))
-	}
-	view.Pickers = map[draft.Field]create.Picker{}
-	for _, field := range fields {
-		if view.Pickers[field], err = r.picker(field, view.Draft.Value(field)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *request) picker(field draft.Field, chosenID string) (create.Picker, error) {
-	picker := create.Picker{Search: r.posted(create.SearchInput(field)), NewName: r.posted(string(creation.NewSecretField(field, "name")))}
-	page, err := r.app.Secrets.List(r.ctx, r.actor, r.namespaceID, picker.Search, db.Range{Limit: pickerSize})
-	if err != nil {
-		return picker, err
-	}
-	picker.Options, picker.HasMore = page.Items, page.Next != ""
-	isChosen := func(s secret.Secret) bool { return s.ID == chosenID }
-	if chosenID == "" || slices.ContainsFunc(picker.Options, isChosen) {
-		return picker, nil
-	}
-	chosen, err := r.app.Secrets.Get(r.ctx, r.actor, r.namespaceID, chosenID)
-	if err != nil {
-		chosen = secret.Secret{ID: chosenID, Name: "A Secret that is deleted or hidden from you"}
-	}
-	picker.Options = slices.Insert(picker.Options, 0, chosen)
-	return picker, fault.Ignore(err, fault.NotFound, fault.Forbidden)
 }
