@@ -95,6 +95,21 @@ func (r *request) header() (agents.Header, error) {
 	}, err
 }
 
+// operating refuses someone who may not operate the Agent before a page says
+// whether it exists, or a stream opens. A deletion can still be followed.
+func operating(next handler) handler {
+	return func(r *request) error {
+		target := access.Agent(r.namespaceID, r.id())
+		if r.may(access.Operate, target) {
+			return next(r)
+		}
+		if _, err := r.header(); errors.Is(err, errLeaving) {
+			return next(r)
+		}
+		return r.app.Access.Require(r.ctx, r.actor, access.Operate, target)
+	}
+}
+
 func (r *request) followDeletion(err error) error {
 	if errors.Is(err, errLeaving) {
 		return r.redirect(r.links.Agent(r.id(), "/deletion"))
