@@ -12,14 +12,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
-	"berth/internal/configuration"
 	"berth/internal/creation"
 	"berth/internal/draft"
-	"berth/internal/provider"
 	"berth/internal/workspace"
+	"berth/templates/create"
 )
 
 const startTimeout = 30 * time.Second
@@ -127,16 +127,18 @@ func (r *rig) get(path, headers string) []byte {
 // keystroke is the post that follows the nth change of the Agent's name: the
 // whole form, as a browser sends it.
 func (r *rig) keystroke(s *server, n int) []byte {
-	form := url.Values{
-		string(draft.FieldName):      {"Typed " + strconv.Itoa(n)},
-		string(draft.FieldProvider):  {string(provider.OpenAI)},
-		string(draft.FieldKeySource): {string(draft.TypedKey)},
-		string(draft.FieldKey):       {"sk-never-used"},
-		string(draft.FieldJSON):      {configuration.Starter()},
+	form, seen, shown := url.Values{}, []string{}, draft.New()
+	fields := []draft.Field{draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod, draft.FieldKeySource, draft.FieldModel, draft.FieldFallbacks, draft.FieldJSON}
+	for _, name := range workspace.Names() {
+		fields = append(fields, draft.FileField(name))
 	}
-	for name, text := range workspace.Defaults() {
-		form.Set(string(draft.FileField(name)), text)
+	for _, field := range fields {
+		form.Set(string(field), shown.Value(field))
+		seen = append(seen, create.Fingerprint(field, shown.Value(field)))
 	}
+	form.Set(create.SeenInput, strings.Join(seen, " "))
+	form.Set(string(draft.FieldKey), "sk-never-used")
+	form.Set(string(draft.FieldName), "Typed "+strconv.Itoa(n))
 	body := form.Encode()
 	return fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nCookie: %s\r\nHX-Request: true\r\nHX-Request-Type: partial\r\n"+
 		"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: %d\r\n\r\n%s", s.paths[partialReply], r.cookie, len(body), body)

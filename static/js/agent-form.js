@@ -109,9 +109,6 @@ window.addEventListener("beforeunload", (event) => {
   if (unsaved && form.isConnected && (saveFailed || !navigator.sendBeacon(form.action, currentInputs()))) event.preventDefault();
 });
 
-// Back may show this page as it was left, in the middle of a submit.
-window.addEventListener("pageshow", (event) => event.persisted && location.reload());
-
 function currentInputs() {
   return new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
 }

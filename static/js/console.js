@@ -10,11 +10,37 @@ htmx.registerExtension("keep-open", {
   htmx_before_morph_attr: (_, { attrName, newValue }) => !(attrName === "open" && newValue === null),
 });
 
-// A button shows that its request is under way.
-onHtmx("htmx:before:request", ({ request }) => request.submitter?.toggleAttribute("data-pending", true));
-onHtmx("htmx:finally:request", (ctx) => {
-  if (!ctx.hx?.redirect) ctx.request.submitter?.removeAttribute("data-pending");
+/** @type {Set<HTMLElement>} The buttons whose request is under way, or is leading to another page. */
+const pending = new Set();
+/** Where the live stream has said to go. */
+let nextPage = "";
+
+onHtmx("htmx:before:request", ({ request: { submitter } }) => {
+  if (!submitter) return;
+  pending.add(submitter);
+  submitter.toggleAttribute("data-pending", true);
 });
+
+onHtmx("htmx:finally:request", ({ request: { submitter }, hx }) => {
+  if (!submitter || hx?.redirect) return;
+  pending.delete(submitter);
+  submitter.removeAttribute("data-pending");
+  moveOn();
+});
+
+document.addEventListener("berth:end", (event) => {
+  nextPage = /** @type {CustomEvent<{data: string}>} */ (event).detail.data;
+  moveOn();
+});
+
+// The stream can hear of a change before the button that made it has its reply,
+// and that reply knows better where to go.
+function moveOn() {
+  if (nextPage && pending.size === 0) location.replace(nextPage);
+}
+
+// Back may show a page as it was left, in the middle of a request.
+window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // A refusal is shown over the page, where an open confirmation would cover it.
 onHtmx("htmx:response:error", ({ hx, sourceElement }) => {
@@ -26,12 +52,6 @@ onHtmx("htmx:error", (ctx) => {
   if (ctx.request.submitter && !ctx.sourceElement.hasAttribute("data-recovers") && notice instanceof HTMLTemplateElement) {
     document.getElementById("toasts")?.replaceChildren(notice.content.cloneNode(true));
   }
-});
-
-// The server ends a live stream with the page to go to, if there is one.
-document.addEventListener("berth:end", (event) => {
-  const page = /** @type {CustomEvent<{data: string}>} */ (event).detail.data;
-  if (page) location.replace(page);
 });
 
 document.addEventListener("click", (event) => {

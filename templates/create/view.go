@@ -171,6 +171,15 @@ func (v View) submitLabel() string {
 	return "Create Agent"
 }
 
+// configurationLink leads to where the saved Configuration shows: with its
+// Agent, or else among the unused ones.
+func (v View) configurationLink(to ui.Links) string {
+	if v.Journal.Has(creation.StageAgent) {
+		return to.Agent(v.Journal[creation.StageAgent].ResourceID, "")
+	}
+	return to.Agents() + "#" + v.Journal[creation.StageConfiguration].ResourceID
+}
+
 // unplaced lists this post's problems that no input will show.
 func (v View) unplaced() []string {
 	if v.Refused() {

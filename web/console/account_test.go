@@ -70,7 +70,7 @@ func TestNextCannotLeaveTheConsole(t *testing.T) {
 	s := newSite(t)
 	tab := s.Browser(s.Admin)
 	tab.Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	for _, next := range []string{s.Provider.URL, "//" + tab.URL.Host + "/healthz", "/healthz", "/console/../healthz", `/console/\..\healthz`} {
+	for _, next := range []string{s.Provider.URL, "//" + tab.URL.Host + "/healthz", "/healthz", "/console/../healthz", `/console/\..\healthz`, "/console/%2e%2e/healthz", "/console/.\t./healthz"} {
 		assert.Equal(t, "/console/agents", tab.Open("/sign-in?next="+url.QueryEscape(next)).Header.Get("Location"), next)
 	}
 }

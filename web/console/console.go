@@ -30,7 +30,9 @@ func New(a *app.App, sessions *session.Store, prefix string) *Console {
 }
 
 // Serves reports whether a request is for the console.
-func (con *Console) Serves(r *http.Request) bool { return strings.HasPrefix(r.URL.Path+"/", con.root+"/") }
+func (con *Console) Serves(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path+"/", con.root+"/")
+}
 
 // Mount adds the console's routes. Only those wrapped in public need no session.
 func (con *Console) Mount(e *echo.Echo) {

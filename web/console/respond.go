@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -134,7 +135,10 @@ func (r *request) signInLink() string {
 
 // isConsolePage keeps a link from sending someone elsewhere after sign-in.
 func (r *request) isConsolePage(link string) bool {
-	return strings.HasPrefix(link, r.links.Root+"/") && !strings.ContainsAny(link, "\\\r\n") && !strings.Contains(link, "/..")
+	parsed, err := url.Parse(link)
+	inside := func(p string) bool { return strings.HasPrefix(p, r.links.Root+"/") }
+	// Browsers take a backslash for a slash.
+	return err == nil && inside(link) && inside(path.Clean(strings.ReplaceAll(parsed.Path, `\`, "/")))
 }
 
 // isDenial reports whether a form was refused for who sent it or where, which

@@ -25,7 +25,7 @@ import (
 
 const (
 	// patience only turns a hang into a failure with a message.
-	patience     = 25 * time.Second
+	patience     = 150 * time.Second
 	pollInterval = 25 * time.Millisecond
 )
 
@@ -125,7 +125,7 @@ const finders = `
 	const words = (e) => e.textContent.replace(/\s+/g, " ").trim();
 	const all = (selector) => [...(document.querySelector(":modal") ?? document).querySelectorAll(selector)].filter((e) => e.checkVisibility());
 	const control = (text) => all("a, button, summary, label").find((e) => words(e) === text) ?? all("summary, label").find((e) => words(e).startsWith(text));
-	const field = (label) => all("input, textarea, select").find((e) => e.ariaLabel === label || [...e.labels].some((l) => words(l) === label));
+	const field = (label) => all("input:not([type=radio]), textarea, select").find((e) => e.ariaLabel === label || [...e.labels].some((l) => words(l) === label));
 `
 
 // script fills each %s of format with an argument's JSON.

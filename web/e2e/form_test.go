@@ -135,7 +135,7 @@ func TestARefusedRewriteOpensAndFocusesTheJSONAndWorksAfterAFix(t *testing.T) {
 
 	p.choose("Model", secondModel.Name)
 	p.awaitFocus("configuration")
-	p.seeIn("#configuration-notes", "line 2")
+	p.seeIn("#configuration-notes", "Line 2, column 13")
 	require.Equal(t, broken, p.value("Configuration JSON"))
 	require.Equal(t, firstModel.ID, p.value("Model"))
 

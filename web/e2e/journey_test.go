@@ -75,8 +75,9 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 }
 
 func TestANewcomerGetsAReplyFromRealOpenClawWithNoAccount(t *testing.T) {
+	berth := startServer(t)
 	p := newPage(t)
-	p.createAdministrator(startServer(t).welcomeLink)
+	p.createAdministrator(berth.welcomeLink)
 
 	p.click("Create Agent")
 	p.fill("Agent name", "First")

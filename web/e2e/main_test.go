@@ -60,16 +60,16 @@ var welcomeLink = regexp.MustCompile(`http://\S+/welcome/\S+`)
 func startServer(t *testing.T, flags ...string) server {
 	t.Helper()
 	s := server{data: t.TempDir(), log: &apptest.Logs{}}
-	berth := exec.CommandContext(t.Context(), binary, append([]string{"serve", "--data", s.data, "--log-level", "debug"}, flags...)...)
+	// The test's own context would end it while the browser is still connected.
+	berth := exec.CommandContext(context.WithoutCancel(t.Context()), binary, append([]string{"serve", "--data", s.data, "--log-level", "debug"}, flags...)...)
 	berth.Env = append(os.Environ(), "BERTH_LISTEN=127.0.0.1:0")
-	berth.Cancel = func() error { return berth.Process.Signal(syscall.SIGTERM) }
 	berth.Stderr = s.log
 	stdout, err := berth.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, berth.Start())
 	t.Cleanup(func() {
-		_ = berth.Wait() // It reports the cancellation; the exit status is what counts.
-		require.Zero(t, berth.ProcessState.ExitCode(), s.log)
+		require.NoError(t, berth.Process.Signal(syscall.SIGTERM))
+		require.NoError(t, berth.Wait(), s.log)
 		if t.Failed() {
 			t.Log(s.log)
 		}
