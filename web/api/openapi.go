@@ -81,7 +81,8 @@ func allowNulls(schemas huma.Registry) {
 	for name, schema := range schemas.Map() {
 		for _, field := range reflect.VisibleFields(schemas.TypeFromRef(schemaPrefix + name)) {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if property := schema.Properties[key]; property != nil && property.Ref != "" && field.Type.Kind() == reflect.Pointer {
+			mayBeNil := field.Type.Kind() == reflect.Pointer && field.Tag.Get("nullable") != "false"
+			if property := schema.Properties[key]; mayBeNil && property != nil && property.Ref != "" {
 				schema.Properties[key] = orNull(property)
 			}
 		}

@@ -59,7 +59,7 @@ func MetaOf(ctx context.Context) Meta { return Meta{RequestID: audit.RequestID(c
 
 // Failure is the JSON form of a refused or failed request.
 type Failure struct {
-	Fault *fault.Error `json:"error"`
+	Fault *fault.Error `json:"error" nullable:"false"`
 	Meta  Meta         `json:"meta"`
 }
 
