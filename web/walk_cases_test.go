@@ -1,0 +1,139 @@
+package web_test
+
+import "net/http"
+
+// publicRoutes are the only ones that answer without an actor.
+var publicRoutes = []string{
+	"GET /", "GET /console", "GET /console/", "GET /console/static/:version/*",
+	"GET /console/sign-in", "POST /console/sign-in", "GET /console/welcome/:token", "POST /console/welcome/:token",
+	"GET /healthz", "GET /readyz", "GET /openapi.json",
+	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
+}
+
+// rank is the least standing that a route lets in.
+type rank int
+
+const (
+	anyone rank = iota // who is signed in
+	viewer
+	namespaceAdmin // or some Role between that and Viewer
+	installationAdmin
+)
+
+// state is what the targets must be like for a route to succeed.
+type state int
+
+const (
+	saved state = iota
+	running
+	deleted
+	emptyNamespace
+)
+
+// guardedRoute is how to call a route so that the right actor gets status. In
+// query and body, $agents and the like stand for the IDs of a [scene].
+type guardedRoute struct {
+	rank        rank
+	status      int
+	state       state
+	query, body string
+}
+
+const (
+	ok        = http.StatusOK
+	created   = http.StatusCreated
+	accepted  = http.StatusAccepted
+	noContent = http.StatusNoContent
+	seeOther  = http.StatusSeeOther
+
+	inNamespace = " /namespaces/:namespaceId"
+	ofAgent     = inNamespace + "/agents/:agentId"
+	secretRef   = `{"kind":"secret","namespaceId":"$namespaces","id":"$secrets"}`
+)
+
+var guardedRoutes = map[string]guardedRoute{
+	"GET /installation":                    {rank: installationAdmin, status: ok},
+	"GET /api/auth/service-keys":           {rank: installationAdmin, status: ok},
+	"DELETE /api/auth/service-keys/:keyId": {rank: installationAdmin, status: noContent},
+
+	"GET /namespaces":                           {rank: anyone, status: ok},
+	"POST /namespaces":                          {rank: installationAdmin, status: created, body: `{"name":"$unique"}`},
+	"GET" + inNamespace:                         {rank: viewer, status: ok},
+	"PATCH" + inNamespace:                       {rank: namespaceAdmin, status: ok, state: emptyNamespace, body: `{"name":"$unique"}`},
+	"DELETE" + inNamespace:                      {rank: namespaceAdmin, status: noContent, state: emptyNamespace},
+	"GET" + inNamespace + "/permissions":        {rank: viewer, status: ok},
+	"GET" + inNamespace + "/agent-capabilities": {rank: namespaceAdmin, status: ok},
+	"GET" + inNamespace + "/workspace-defaults": {rank: namespaceAdmin, status: ok},
+
+	"GET" + inNamespace + "/secrets":                {rank: viewer, status: ok},
+	"POST" + inNamespace + "/secrets":               {rank: namespaceAdmin, status: created, body: `{"name":"$unique","value":"a"}`},
+	"GET" + inNamespace + "/secrets/:secretId":      {rank: viewer, status: ok},
+	"GET" + inNamespace + "/secrets/:secretId/uses": {rank: viewer, status: ok},
+	"PATCH" + inNamespace + "/secrets/:secretId":    {rank: namespaceAdmin, status: ok, body: `{"value":"b"}`},
+	"DELETE" + inNamespace + "/secrets/:secretId":   {rank: namespaceAdmin, status: noContent},
+
+	"GET" + inNamespace + "/configurations":                     {rank: viewer, status: ok},
+	"POST" + inNamespace + "/configurations":                    {rank: namespaceAdmin, status: created, body: `{"kind":"agent","values":{}}`},
+	"GET" + inNamespace + "/configurations/:configurationId":    {rank: viewer, status: ok},
+	"PATCH" + inNamespace + "/configurations/:configurationId":  {rank: namespaceAdmin, status: ok, body: `{"expectedGeneration":1,"values":{}}`},
+	"DELETE" + inNamespace + "/configurations/:configurationId": {rank: namespaceAdmin, status: noContent},
+
+	"GET" + inNamespace + "/agents":                  {rank: viewer, status: ok},
+	"POST" + inNamespace + "/agents":                 {rank: namespaceAdmin, status: created, body: `{"name":"$unique","configurationId":"$configurations"}`},
+	"POST" + inNamespace + "/agents/validate":        {rank: namespaceAdmin, status: noContent, body: `{"configuration":{"kind":"agent","values":{}}}`},
+	"POST" + inNamespace + "/agents/test-connection": {rank: namespaceAdmin, status: noContent, body: `{"values":$values,"secretRef":` + secretRef + `}`},
+	// The provider's stand-in is on loopback, which only an Installation admin may reach.
+	"POST" + inNamespace + "/agents/models": {rank: installationAdmin, status: ok, body: `{"baseUrl":"$provider","secretRef":` + secretRef + `}`},
+
+	"GET" + ofAgent:                              {rank: viewer, status: ok},
+	"PATCH" + ofAgent:                            {rank: namespaceAdmin, status: ok, body: `{"name":"$unique"}`},
+	"DELETE" + ofAgent:                           {rank: namespaceAdmin, status: accepted},
+	"GET" + ofAgent + "/deletion-status":         {rank: viewer, status: ok, state: deleted},
+	"POST" + ofAgent + "/deploy":                 {rank: namespaceAdmin, status: accepted},
+	"POST" + ofAgent + "/stop":                   {rank: namespaceAdmin, status: accepted},
+	"POST" + ofAgent + "/check-model":            {rank: namespaceAdmin, status: ok, state: running},
+	"GET" + ofAgent + "/deployments/:revisionId": {rank: viewer, status: ok, state: running},
+	"GET" + ofAgent + "/revisions":               {rank: viewer, status: ok},
+	"GET" + ofAgent + "/revisions/:revisionId":   {rank: viewer, status: ok, state: running},
+	"GET" + ofAgent + "/logs":                    {rank: namespaceAdmin, status: ok},
+	"GET" + ofAgent + "/chat":                    {rank: namespaceAdmin, status: ok, query: "session=one"},
+	"POST" + ofAgent + "/chat":                   {rank: namespaceAdmin, status: ok, state: running, body: `{"message":"hello"}`},
+	"POST" + ofAgent + "/chat/stop":              {rank: namespaceAdmin, status: noContent, body: `{"session":"one"}`},
+
+	"POST /console/sign-out":                  {rank: anyone, status: seeOther},
+	"GET /console/agents":                     {rank: viewer, status: ok},
+	"GET /console/agents/new":                 {rank: namespaceAdmin, status: ok, query: "draft=$drafts"},
+	"POST /console/agents/new":                {rank: namespaceAdmin, status: ok, query: "draft=$drafts", body: "name=Triage"},
+	"POST /console/drafts/:id/discard":        {rank: viewer, status: seeOther},
+	"POST /console/configurations/:id/delete": {rank: namespaceAdmin, status: seeOther},
+
+	"GET /console/agents/:id":                 {rank: viewer, status: ok},
+	"GET /console/agents/:id/events":          {rank: viewer, status: ok},
+	"POST /console/agents/:id/deploy":         {rank: namespaceAdmin, status: seeOther},
+	"POST /console/agents/:id/stop":           {rank: namespaceAdmin, status: seeOther},
+	"POST /console/agents/:id/check-model":    {rank: namespaceAdmin, status: seeOther, state: running},
+	"POST /console/agents/:id/fix":            {rank: namespaceAdmin, status: seeOther},
+	"POST /console/agents/:id/roll-back":      {rank: namespaceAdmin, status: seeOther},
+	"GET /console/agents/:id/chat":            {rank: namespaceAdmin, status: ok},
+	"GET /console/agents/:id/chat/events":     {rank: namespaceAdmin, status: ok},
+	"POST /console/agents/:id/chat":           {rank: namespaceAdmin, status: seeOther, state: running, body: "message=hello"},
+	"POST /console/agents/:id/chat/stop":      {rank: namespaceAdmin, status: seeOther, body: "session=one"},
+	"GET /console/agents/:id/logs":            {rank: namespaceAdmin, status: ok},
+	"GET /console/agents/:id/logs/events":     {rank: namespaceAdmin, status: ok},
+	"POST /console/agents/:id/deletion":       {rank: namespaceAdmin, status: seeOther},
+	"GET /console/agents/:id/deletion":        {rank: viewer, status: ok, state: deleted},
+	"GET /console/agents/:id/deletion/events": {rank: viewer, status: ok, state: deleted},
+
+	"GET /console/secrets":             {rank: viewer, status: ok},
+	"POST /console/secrets":            {rank: namespaceAdmin, status: seeOther, body: "name=$unique&value=a"},
+	"GET /console/secrets/:id":         {rank: viewer, status: ok},
+	"POST /console/secrets/:id/name":   {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
+	"POST /console/secrets/:id/value":  {rank: namespaceAdmin, status: seeOther, body: "value=b"},
+	"POST /console/secrets/:id/delete": {rank: namespaceAdmin, status: seeOther},
+
+	"GET /console/namespaces":             {rank: anyone, status: ok},
+	"POST /console/namespaces":            {rank: installationAdmin, status: seeOther, body: "name=$unique"},
+	"GET /console/namespaces/:id":         {rank: viewer, status: ok},
+	"POST /console/namespaces/:id/name":   {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "name=$unique"},
+	"POST /console/namespaces/:id/delete": {rank: namespaceAdmin, status: seeOther, state: emptyNamespace},
+}
