@@ -27,7 +27,7 @@ func (c adminKeyCommand) Run(ctx context.Context, log *slog.Logger) error {
 
 type adminLinkCommand struct {
 	dataFlags
-	Email     string `help:"Which administrator the link is for. The default is the first."`
+	Email     string `placeholder:"EMAIL" help:"Which administrator the link is for. The default is the first."`
 	PublicURL string `placeholder:"URL" help:"Where people open Berth. The default is where it last served."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -26,15 +27,16 @@ type cli struct {
 		Install runtimeInstallCommand `cmd:"" help:"Install the pinned runtimes into your cache."`
 	} `cmd:"" help:"Manage the programs that Agents run on."`
 
-	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Lowest level to log: debug, info, warn or error."`
+	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Lowest level to log: debug, info (the default), warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 }
 
 func main() {
+	forgetEmptyVariables()
 	var flags cli
 	command := kong.Parse(&flags,
 		kong.Name("berth"),
-		kong.Description("A console in which a team creates, runs and removes AI agents."),
+		kong.Description("A console in which a team creates, runs and removes AI agents. Start with \"berth serve\"."),
 		kong.DefaultEnvars("BERTH"),
 		kong.ShortUsageOnError(),
 		kong.Vars{
@@ -50,6 +52,16 @@ func main() {
 	command.FatalIfErrorf(command.Run(flags.logger()))
 }
 
+// forgetEmptyVariables makes "BERTH_DATA=" mean the default, as it does to whoever
+// leaves a line of an environment file blank.
+func forgetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "BERTH_") {
+			_ = os.Unsetenv(name) // Cannot fail for a name that is set.
+		}
+	}
+}
+
 func (c cli) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: c.LogLevel}
 	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
@@ -61,7 +73,7 @@ func (c cli) logger() *slog.Logger {
 
 // dataFlags are shared by the commands that open an Installation.
 type dataFlags struct {
-	Data string `default:"data" type:"path" placeholder:"DIR" help:"Directory of the database, the master key and the Agents' files."`
+	Data string `default:"data" type:"path" placeholder:"DIR" help:"Directory of the database, the master key and the Agents' files. The default is ./${default}."`
 }
 
 // open takes the master key from the environment only: a flag would show it to

@@ -32,16 +32,20 @@ const (
 type serveCommand struct {
 	dataFlags
 	cacheFlags
-	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on."`
+	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
 	PublicURL    string   `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
 	Compute      string   `default:"local" enum:"local" help:"Where Agents run: local."`
 	Isolation    string   `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
-	OpenAIURL    string   `name:"openai-url" default:"${openai}" placeholder:"URL" help:"Address of OpenAI."`
-	AnthropicURL string   `default:"${anthropic}" placeholder:"URL" help:"Address of Anthropic."`
+	OpenAIURL    string   `name:"openai-url" default:"${openai}" placeholder:"URL" help:"Where to reach OpenAI, if not at ${default}."`
+	AnthropicURL string   `default:"${anthropic}" placeholder:"URL" help:"Where to reach Anthropic, if not at ${default}."`
 	AllowHost    []string `placeholder:"HOST" help:"A private or loopback host that members may use as a model endpoint. Repeatable."`
 }
 
+// Validate refuses a mistyped address before anything is written.
 func (c serveCommand) Validate() error {
+	if _, err := parsePublicURL(cmp.Or(c.PublicURL, "http://"+defaultListen)); err != nil {
+		return err
+	}
 	if _, err := provider.NormalizeBaseURL(c.OpenAIURL, provider.Responses); err != nil {
 		return fmt.Errorf("--openai-url: %w", err)
 	}
