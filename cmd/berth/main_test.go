@@ -73,7 +73,7 @@ func (s shell) data(name string) string { return filepath.Join(s.dir, "data", na
 func (s shell) command(args ...string) (command *exec.Cmd, stderr *bytes.Buffer) {
 	command, stderr = exec.CommandContext(s.t.Context(), binary, args...), new(bytes.Buffer)
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BERTH_") })
-	command.Dir, command.Env, command.Stderr = s.dir, append(inherited, s.env...), stderr
+	command.Dir, command.Env, command.Stderr = s.dir, slices.Concat(inherited, s.env), stderr
 	return command, stderr
 }
 
@@ -107,9 +107,9 @@ type server struct {
 }
 
 // serve starts a server on a free port and waits until it answers.
-func (s shell) serve(args ...string) server {
+func (s shell) serve() server {
 	s.t.Helper()
-	command, stderr := s.with("BERTH_LISTEN=127.0.0.1:0").command(append([]string{"serve"}, args...)...)
+	command, stderr := s.with("BERTH_LISTEN=127.0.0.1:0").command("serve")
 	stdout, err := command.StdoutPipe()
 	require.NoError(s.t, err)
 	require.NoError(s.t, command.Start())

@@ -37,7 +37,7 @@ func TestCreateAndRenameShareTheNameRule(t *testing.T) {
 
 	for name, code := range map[string]fault.Code{
 		"café": fault.ResourceConflict, "Cafe\u0301": fault.ResourceConflict,
-		"": fault.InvalidRequest, " Triage": fault.InvalidRequest, "a\nb": fault.InvalidRequest, strings.Repeat("a", 201): fault.InvalidRequest,
+		"": fault.InvalidRequest, "\u00a0Triage": fault.InvalidRequest, "a\nb": fault.InvalidRequest, strings.Repeat("a", 201): fault.InvalidRequest,
 	} {
 		onCreate := s.Post(s.ns+"/agents", object{"name": name, "configurationId": other.ConfigurationID}).Refused(code, "/name")
 		assert.Equal(t, onCreate, s.Patch(s.agentPath(other.ID), object{"name": name}).Refused(code, "/name"))

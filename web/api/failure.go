@@ -12,7 +12,7 @@ import (
 )
 
 // failure is the error envelope as a [huma.StatusError].
-type failure wire.Failure //nolint:errname // Its name is that of its schema.
+type failure wire.Failure
 
 func (f failure) Error() string { return f.Fault.Message }
 

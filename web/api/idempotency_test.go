@@ -49,8 +49,9 @@ func TestCreatesSentAtOnceMakeOneAgent(t *testing.T) {
 	sending.Wait()
 
 	saved := s.Get(s.ns + "/agents").Each("id")
+	require.Len(t, saved, 1)
 	for _, reply := range replies {
-		assert.Equal(t, saved, []string{reply.Expect(http.StatusCreated).Text("data.id")})
+		assert.Equal(t, saved[0], reply.Expect(http.StatusCreated).Text("data.id"))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"berth/internal/fault"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/secret"
+	"berth/web/api/apitest"
 )
 
 func (s site) storedValue(t *testing.T, id string) string {
@@ -59,7 +60,7 @@ func TestAPastedValueIsStoredAsItWasMeant(t *testing.T) {
 	const pem = "-----BEGIN KEY-----\n  AAAA\n-----END KEY-----\n"
 	largest := strings.Repeat("a", secret.MaxValueSize)
 
-	for pasted, want := range map[string]string{" sk-demo-41\r\n": "sk-demo-41", pem: pem, largest: largest} {
+	for want, pasted := range map[string]string{"sk-demo-41": " sk-demo-41\r\n", pem: pem, largest: largest} {
 		s.Patch(s.ns+"/secrets/"+id, object{"value": pasted}).Expect(http.StatusOK)
 		assert.Equal(t, want, s.storedValue(t, id))
 	}
@@ -91,18 +92,20 @@ func TestASecretsValueIsInNoReplyOrLog(t *testing.T) {
 	s := newSite(t)
 	a := s.RunningAgent("Triage")
 	path, secretPath := s.agentPath(a.ID), s.ns+"/secrets/"+a.HarnessAuth.SecretID()
+	var replies strings.Builder
+	keep := func(reply apitest.Reply) { replies.WriteString(reply.Expect(http.StatusOK).Body) }
 
-	replies := s.Patch(secretPath, object{"value": apptest.Key}).Expect(http.StatusOK).Body
+	keep(s.Patch(secretPath, object{"value": apptest.Key}))
 	for _, message := range []string{harnesstest.SayKey, harnesstest.PrintKey, "My key is " + apptest.Key} {
 		body := object{"message": message, "session": "one"}
-		replies += s.Post(path+"/chat", body).Expect(http.StatusOK).Body
-		replies += s.With("Accept", "text/event-stream").Post(path+"/chat", body).Expect(http.StatusOK).Body
+		keep(s.Post(path+"/chat", body))
+		keep(s.With("Accept", "text/event-stream").Post(path+"/chat", body))
 	}
 	for _, read := range []string{s.ns + "/secrets", secretPath, path, path + "/revisions", path + "/logs", path + "/chat?session=one"} {
-		replies += s.Get(read).Expect(http.StatusOK).Body
+		keep(s.Get(read))
 	}
 
-	assert.Contains(t, replies, "model key: ")
-	assert.NotContains(t, replies, apptest.Key)
+	assert.Contains(t, replies.String(), "model key: ")
+	assert.NotContains(t, replies.String(), apptest.Key)
 	assert.NotContains(t, s.Logs.String(), apptest.Key)
 }

@@ -39,7 +39,7 @@ func Streaming(ctx context.Context, w http.ResponseWriter, serve func(context.Co
 		err = serve(ctx, stream)
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Nobody is left to tell.
+		return nil // Nobody is left to tell.
 	}
 	return err
 }
