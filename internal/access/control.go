@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"log/slog"
 
@@ -42,18 +41,6 @@ func (c *Control) Require(ctx context.Context, actor Actor, action Action, targe
 	return c.enforce(ctx, verdict, actor, action, target)
 }
 
-// Enter returns nil if actor holds any Role in the Namespace, even on a single
-// resource. It guards lists, whose rows [Readable] then filters.
-func (c *Control) Enter(ctx context.Context, actor Actor, namespaceID string) error {
-	verdict, err := db.Get(ctx, c.db, nil, scanVerdict,
-		`SELECT `+Enterable(":namespace")+`, EXISTS (SELECT 1 FROM namespaces WHERE id = :namespace)`,
-		actor.Param(), sql.Named("namespace", namespaceID))
-	if err != nil {
-		return fmt.Errorf("check access: %w", err)
-	}
-	return c.enforce(ctx, verdict, actor, Read, Namespace(namespaceID))
-}
-
 // Change authorizes, runs write and audits it, all in one transaction.
 func (c *Control) Change(ctx context.Context, actor Actor, action Action, target Resource, write func(context.Context) error) error {
 	return c.db.Write(ctx, func(ctx context.Context) error {
@@ -76,24 +63,6 @@ func (c *Control) Change(ctx context.Context, actor Actor, action Action, target
 	})
 }
 
-// Readable is an SQL condition: the actor may read the resource of that kind
-// whose ID is in idColumn. The query binds [Actor.Param] and :namespace.
-func Readable(kind Kind, idColumn string) string {
-	mayRead := `SELECT 1 FROM permissions WHERE subject_id = :actor AND action = 'read' AND resource_kind = '` + string(kind) + `' AND scope_id `
-	// The first half does not depend on the row, so SQLite works it out once.
-	return `(EXISTS (` + mayRead + `IN ('installation', :namespace)) OR EXISTS (` + mayRead + `= ` + idColumn + `))`
-}
-
-// Enterable is an SQL condition: the actor holds a Role in the Namespace whose
-// ID is in idColumn. The query binds [Actor.Param].
-func Enterable(idColumn string) string {
-	return `(EXISTS (SELECT 1 FROM permissions WHERE subject_id = :actor AND scope_id = 'installation' AND action = 'read' AND resource_kind = 'namespace')
-		OR EXISTS (SELECT 1 FROM access_bindings WHERE subject_id = :actor AND namespace_id = ` + idColumn + `))`
-}
-
-// Param binds the actor in a query that uses [Readable] or [Enterable].
-func (a Actor) Param() sql.NamedArg { return sql.Named("actor", a.ID) }
-
 type verdict struct{ allowed, namespaceExists bool }
 
 func scanVerdict(row db.Row) (v verdict, err error) {
@@ -102,14 +71,13 @@ func scanVerdict(row db.Row) (v verdict, err error) {
 }
 
 func (c *Control) decide(ctx context.Context, actor Actor, action Action, target Resource) (verdict, error) {
-	outsideNamespaces := target.Kind == KindInstallation || target.Kind == KindNamespace && action == Create
 	// Both IDs are the caller's word, so a binding counts only in its own Namespace.
 	v, err := db.Get(ctx, c.db, nil, scanVerdict, `
 		SELECT EXISTS (SELECT 1 FROM permissions
 		               WHERE subject_id = ?1 AND action = ?2 AND resource_kind = ?3
 		                 AND scope_id IN ('installation', ?4, ?5) AND coalesce(namespace_id, ?4) = ?4),
 		       ?6 OR EXISTS (SELECT 1 FROM namespaces WHERE id = ?4)`,
-		actor.ID, action, target.Kind, target.NamespaceID, target.ID, outsideNamespaces)
+		actor.ID, action, target.Kind, target.NamespaceID, target.ID, outsideNamespaces(action, target))
 	if err != nil {
 		return verdict{}, fmt.Errorf("check access: %w", err)
 	}
@@ -126,7 +94,7 @@ func (c *Control) enforce(ctx context.Context, v verdict, actor Actor, action Ac
 				c.log.ErrorContext(ctx, "refusal not audited", "error", err)
 			}
 		})
-		return fault.New(fault.Forbidden, "You need the %s permission “%s”. %s can give it to you", target.Kind.Label(), action, granterOf(target))
+		return fault.New(fault.Forbidden, "You need the %s permission “%s”. %s can give it to you", target.Kind.Label(), action, granterOf(action, target))
 	case !v.namespaceExists:
 		return Missing(KindNamespace)
 	}
@@ -138,9 +106,14 @@ func Missing(kind Kind) error {
 	return fault.New(fault.NotFound, "There is no such %s. It may have been deleted", kind.Label())
 }
 
-func granterOf(target Resource) string {
+// outsideNamespaces reports whether an act concerns the Installation alone.
+func outsideNamespaces(action Action, target Resource) bool {
+	return target.Kind == KindInstallation || target.Kind == KindNamespace && action == Create
+}
+
+func granterOf(action Action, target Resource) string {
 	switch {
-	case target.NamespaceID == "":
+	case outsideNamespaces(action, target):
 		return "An Installation admin"
 	case target.Kind == KindAgent && target.ID != "":
 		return "The Agent's Owner or a Namespace admin"

@@ -11,7 +11,9 @@ import (
 	"berth/internal/workspace"
 )
 
-const selectAgents = `
+const selectAgents = selectColumns + ` FROM agents AS a`
+
+const selectColumns = `
 	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
 	       (SELECT model FROM configurations WHERE id = a.configuration_id),
 	       coalesce(a.key_secret_id, ''), a.execution_mode, a.desired_state, a.status,
@@ -20,21 +22,17 @@ const selectAgents = `
 	           SELECT 1 FROM deletions WHERE agent_id = a.id AND state = 'failed') ELSE 0 END,
 	       CASE a.desired_state WHEN 'running' THEN EXISTS (
 	           SELECT 1 FROM revision_secrets AS started JOIN secrets ON secrets.id = secret_id
-	           WHERE revision_id = a.active_revision_id AND started.generation <> secrets.generation) ELSE 0 END
-	FROM agents AS a`
-
-var listQuery = selectAgents + `
-	WHERE a.namespace_id = :namespace AND a.name_key > :after AND ` + db.Matches("agents") + `
-	  AND ` + access.Readable(access.KindAgent, "a.id") + `
-	ORDER BY a.name_key LIMIT :limit`
+	           WHERE revision_id = a.active_revision_id AND started.generation <> secrets.generation) ELSE 0 END`
 
 // List returns, by name, the Agents that actor may read. A search matches part
 // of a name or a whole ID.
 func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Agent], error) {
-	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
+	readable, err := s.Access.Readable(ctx, actor, access.KindAgent, namespaceID, "agents")
+	if err != nil {
 		return db.Page[Agent]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, s.scan, func(a Agent) string { return naming.Key(a.Name) }, listQuery,
+	return db.Paged(ctx, s.DB, r, s.scan, func(a Agent) string { return naming.Key(a.Name) }, selectColumns+` FROM `+readable+` AS a
+		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches("agents")+` ORDER BY name_key LIMIT :limit`,
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
 }
 

@@ -78,26 +78,22 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id s
 // Find is for operations on an Agent, whose own permission covers reading its
 // Configuration.
 func (s *Service) Find(ctx context.Context, namespaceID, id string) (Configuration, error) {
-	return db.Get(ctx, s.DB, access.Missing(access.KindConfiguration), scan, selectAll+` WHERE namespace_id = ? AND id = ?`, namespaceID, id)
+	return db.Get(ctx, s.DB, access.Missing(access.KindConfiguration), scan, selectColumns+` FROM configurations WHERE namespace_id = ? AND id = ?`, namespaceID, id)
 }
-
-var (
-	listable    = `namespace_id = :namespace AND id > :after AND ` + access.Readable(access.KindConfiguration, "configurations.id")
-	listQuery   = selectAll + ` WHERE ` + listable + ` ORDER BY id LIMIT :limit`
-	unusedQuery = selectAll + ` WHERE agent_count = 0 AND ` + listable + ` ORDER BY id LIMIT :limit`
-)
 
 // List returns the Configurations that actor may read, or only those that no
 // Agent uses.
 func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID string, onlyUnused bool, r db.Range) (db.Page[Configuration], error) {
-	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
+	readable, err := s.Access.Readable(ctx, actor, access.KindConfiguration, namespaceID, "configurations")
+	if err != nil {
 		return db.Page[Configuration]{}, err
 	}
-	query := listQuery
+	query := selectColumns + ` FROM ` + readable + ` WHERE namespace_id = :namespace AND id > :after`
 	if onlyUnused {
-		query = unusedQuery
+		query += ` AND agent_count = 0`
 	}
-	return db.Paged(ctx, s.DB, r, scan, func(c Configuration) string { return c.ID }, query, actor.Param(), sql.Named("namespace", namespaceID))
+	return db.Paged(ctx, s.DB, r, scan, func(c Configuration) string { return c.ID }, query+` ORDER BY id LIMIT :limit`,
+		actor.Param(), sql.Named("namespace", namespaceID))
 }
 
 // Update edits a Configuration. What that means for the Agents that use it is
@@ -191,10 +187,9 @@ func (p Patch) appliedTo(current Configuration) Input {
 	return next
 }
 
-const selectAll = `
+const selectColumns = `
 	SELECT id, namespace_id, generation, created_at, values_json,
-	       (SELECT json_group_object(env_name, secret_id) FROM configuration_secrets WHERE configuration_id = id)
-	FROM configurations`
+	       (SELECT json_group_object(env_name, secret_id) FROM configuration_secrets WHERE configuration_id = id)`
 
 func scan(row db.Row) (Configuration, error) {
 	c := Configuration{Kind: KindAgent}

@@ -20,7 +20,7 @@ const (
 	// With the worker's back-off, a job keeps trying for about a day.
 	maxAttempts = 1440
 	// shutdownGrace is short because an interrupted job loses nothing.
-	shutdownGrace = time.Second
+	shutdownGrace = 250 * time.Millisecond
 )
 
 // Queue stores jobs in the database and, once started, runs them.

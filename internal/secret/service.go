@@ -71,19 +71,15 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id s
 	return s.find(ctx, namespaceID, id)
 }
 
-var listQuery = `
-	SELECT ` + columns + ` FROM secrets
-	WHERE namespace_id = :namespace AND name_key > :after AND ` + db.Matches("secrets") + `
-	  AND ` + access.Readable(access.KindSecret, "secrets.id") + `
-	ORDER BY name_key LIMIT :limit`
-
 // List returns, by name, the Secrets that actor may read. A search matches part
 // of a name or a whole ID.
 func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Secret], error) {
-	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
+	readable, err := s.Access.Readable(ctx, actor, access.KindSecret, namespaceID, "secrets")
+	if err != nil {
 		return db.Page[Secret]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, scan, func(found Secret) string { return naming.Key(found.Name) }, listQuery,
+	return db.Paged(ctx, s.DB, r, scan, func(found Secret) string { return naming.Key(found.Name) }, `SELECT `+columns+` FROM `+readable+`
+		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches("secrets")+` ORDER BY name_key LIMIT :limit`,
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
 }
 

@@ -8,7 +8,6 @@
 package apptest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -80,7 +79,10 @@ type Berth struct {
 func New(tb testing.TB, options Options) *Berth {
 	tb.Helper()
 	ctx := context.WithoutCancel(tb.Context())
-	in, err := installation.Open(ctx, cmp.Or(options.DataDir, tb.TempDir()), "")
+	if options.DataDir == "" {
+		options.DataDir = newDataDir(tb)
+	}
+	in, err := installation.Open(ctx, options.DataDir, "")
 	require.NoError(tb, err)
 
 	models := []string{Model}

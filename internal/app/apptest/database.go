@@ -2,13 +2,50 @@ package apptest
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"sync"
+	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/db"
+	"berth/internal/installation"
+	"berth/internal/jobs"
 	"berth/internal/naming"
 )
+
+// migrated is an empty database. Migrating takes longer than most tests, so a
+// test binary does it once.
+var migrated = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "apptest")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	ctx, path := context.Background(), filepath.Join(dir, installation.DatabaseFile)
+	database, err := db.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	_, err = jobs.New(ctx, database, slog.New(slog.DiscardHandler))
+	if err := errors.Join(err, database.Close()); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
+
+func newDataDir(tb testing.TB) string {
+	tb.Helper()
+	database, err := migrated()
+	require.NoError(tb, err)
+	dir := tb.TempDir()
+	require.NoError(tb, os.WriteFile(filepath.Join(dir, installation.DatabaseFile), database, 0o600))
+	return dir
+}
 
 // Count returns the number of rows in from, which is a table and any WHERE clause.
 func (b *Berth) Count(from string, args ...any) int {
