@@ -156,7 +156,8 @@ func TestPeopleWhoUseTheSameSessionNameStayApart(t *testing.T) {
 
 	myTurn, theirTurn := mine.send("my question"), theirs.send("their question")
 
-	assert.NotEqual(t, <-runtime.sessions, <-runtime.sessions)
+	one, another := <-runtime.sessions, <-runtime.sessions
+	assert.NotEqual(t, one, another)
 	theirs.stop()
 	assert.Equal(t, []chat.Turn{theirs.awaitEnd(theirTurn)}, theirs.history())
 	assert.Equal(t, []chat.Turn{myTurn}, mine.history())

@@ -180,8 +180,7 @@ func TestADeletionOvertakesADeployAndOthersJoinIt(t *testing.T) {
 	for range 4 {
 		requests.Go(func() {
 			marked, err := b.Deletions.Request(t.Context(), b.Admin, b.Namespace, a.ID)
-			assert.NoError(t, err)
-			assert.Equal(t, agent.Deleting, marked.Runtime.Status)
+			assert.Equal(t, agent.Deleting, marked.Runtime.Status, err)
 		})
 	}
 	requests.Wait()

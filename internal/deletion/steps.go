@@ -127,9 +127,10 @@ func (r *removal) fail(ctx context.Context, cause error) error {
 		r.record.Failure = fault.From(cause).Message
 	}
 	left, err := r.Driver.Inspect(ctx, r.agent.ID)
+	r.record.Remaining = left.Remains
 	if err != nil {
-		left.Remains = append(left.Remains, "Its directory and processes, which Berth could not inspect")
+		r.record.Remaining = append(r.record.Remaining, "Its directory and processes, which Berth could not inspect")
 	}
-	r.record.Remaining = append(left.Remains, "Berth's record of the Agent")
+	r.record.Remaining = append(r.record.Remaining, "Berth's record of the Agent")
 	return r.save(ctx, r.record)
 }

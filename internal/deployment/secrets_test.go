@@ -139,7 +139,7 @@ func TestSecretValuesReachNoLogTranscriptOrFile(t *testing.T) {
 	require.Contains(t, kept, "berth.db")
 	for place, content := range kept {
 		for _, value := range []string{apptest.Key, token, rejected, f.Runtime.Launches()[1].Token} {
-			assert.False(t, strings.Contains(content, value), "%s holds %s", place, value)
+			assert.Zero(t, strings.Count(content, value), "%s holds %s", place, value)
 		}
 	}
 }

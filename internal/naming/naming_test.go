@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"berth/internal/fault"
 	"berth/internal/fault/faulttest"
@@ -15,7 +16,7 @@ func TestANameIsOneTrimmedLineOfBoundedLength(t *testing.T) {
 	t.Parallel()
 	longest := strings.Repeat("🦀", naming.MaxLength)
 	for _, name := range []string{longest, "two words", "👩\u200d🔬"} {
-		assert.NoError(t, naming.Check("Agent name", name))
+		require.NoError(t, naming.Check("Agent name", name))
 	}
 	for name, advice := range map[string]string{
 		"":            "Enter an Agent name",

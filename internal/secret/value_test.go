@@ -34,7 +34,7 @@ func TestAPastedValueIsStoredAsItWasMeant(t *testing.T) {
 func TestAValueThatCannotBeMeantIsRefusedWithoutBeingQuoted(t *testing.T) {
 	t.Parallel()
 	for pasted, reason := range map[string]string{
-		" \r\n\n":               "empty",
+		"\r\n \n":               "empty",
 		"sk-…41":                "mask",
 		"sk-...41":              "mask",
 		"••••":                  "mask",

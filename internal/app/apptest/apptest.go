@@ -114,7 +114,7 @@ func New(tb testing.TB, options Options) *Berth {
 	require.NoError(tb, err)
 	require.NoError(tb, b.Start(ctx))
 	b.stop = sync.OnceFunc(func() {
-		require.NoError(tb, errors.Join(b.App.Stop(ctx), in.Close()))
+		require.NoError(tb, errors.Join(b.Stop(ctx), in.Close()))
 		if tb.Failed() {
 			tb.Log("Berth's log:\n" + b.Logs.String())
 		}

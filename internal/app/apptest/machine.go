@@ -32,8 +32,9 @@ func (b *Berth) AssertVacated(agentID string, ports ...int) {
 	assert.NoDirExists(b.tb, b.AgentPath(agentID))
 	for _, port := range ports {
 		conn, err := new(net.Dialer).DialContext(b.tb.Context(), "tcp", "127.0.0.1:"+strconv.Itoa(port))
-		if !assert.Error(b.tb, err, "port %d is still open", port) {
+		if err == nil {
 			conn.Close()
+			b.tb.Errorf("port %d is still open", port)
 		}
 	}
 }
