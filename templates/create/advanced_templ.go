@@ -24,11 +24,11 @@ var filePurposes = map[string]string{
 	"USER.md":     "Who it works for",
 }
 
-func (v View) revealsAdvanced() bool {
+func (v *View) revealsAdvanced() bool {
 	return v.reveals(string(draft.FieldJSON), string(draft.FieldFallbacks), "binding-", "new-binding-", "file-") || v.Pressed == MoveIntoSecret
 }
 
-func advanced(v View) templ.Component {
+func advanced(v *View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -109,7 +109,7 @@ func bindingHint(binding draft.Binding) string {
 	return "The JSON refers to it at " + binding.Path + "."
 }
 
-func configurationJSON(v View) templ.Component {
+func configurationJSON(v *View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -237,7 +237,7 @@ func configurationJSON(v View) templ.Component {
 	})
 }
 
-func workspaceFiles(v View) templ.Component {
+func workspaceFiles(v *View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

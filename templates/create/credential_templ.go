@@ -25,7 +25,7 @@ func optionsOf[T interface {
 	return options
 }
 
-func (v View) keyField() ui.Field {
+func (v *View) keyField() ui.Field {
 	key := v.field(draft.FieldKey, "API key", "Saved as a Secret when you submit, and never shown again. The Agent's runtime is given the key itself.")
 	// "new-password" is what keeps browsers from filling in the console's own password.
 	key.Type, key.Autocomplete, key.Code, key.Secret, key.Required = "password", "new-password", true, true, !v.HasSavedKey()
@@ -35,7 +35,7 @@ func (v View) keyField() ui.Field {
 	return key
 }
 
-func credentialFields(v View) templ.Component {
+func credentialFields(v *View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

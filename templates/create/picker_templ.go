@@ -16,7 +16,7 @@ import (
 )
 
 // picker chooses a Secret for field, by name and ID. It is never given a value.
-func picker(v View, field draft.Field, label, hint string) templ.Component {
+func picker(v *View, field draft.Field, label, hint string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -335,7 +335,7 @@ func picker(v View, field draft.Field, label, hint string) templ.Component {
 
 // The dialog's inputs belong to the form, so that opening, closing or posting
 // it keeps every edit beneath it.
-func newSecretDialog(v View, field draft.Field) templ.Component {
+func newSecretDialog(v *View, field draft.Field) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

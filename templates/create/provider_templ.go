@@ -21,7 +21,7 @@ var providerHints = map[provider.Kind]string{
 	provider.Echo:       "Offline echo is not a model. It repeats what you send, so that you can try a real Agent with no account.",
 }
 
-func providerFields(v View) templ.Component {
+func providerFields(v *View) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

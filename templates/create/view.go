@@ -89,7 +89,7 @@ func Fingerprint(field draft.Field, text string) string {
 	return string(field) + "=" + strconv.FormatUint(sum.Sum64(), 36)
 }
 
-func (v View) seen() string {
+func (v *View) seen() string {
 	fields := []draft.Field{
 		draft.FieldName, draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod, draft.FieldKeySource,
 		draft.FieldSecret, v.ModelField, draft.FieldFallbacks, draft.FieldJSON,
@@ -108,7 +108,7 @@ func (v View) seen() string {
 }
 
 // field describes the input for one of the draft's fields.
-func (v View) field(field draft.Field, label, hint string) ui.Field {
+func (v *View) field(field draft.Field, label, hint string) ui.Field {
 	return ui.Field{
 		ID: string(field), Label: label, Hint: hint, Value: v.Draft.Value(field),
 		Errors: v.errorsAt(field), Focus: v.Focus == string(field), Locked: v.Locked() && field.Rewrites(),
@@ -117,7 +117,7 @@ func (v View) field(field draft.Field, label, hint string) ui.Field {
 }
 
 // errorsAt prefers this post's problems to those that were standing.
-func (v View) errorsAt(field draft.Field) []string {
+func (v *View) errorsAt(field draft.Field) []string {
 	messages := v.Problems.At(string(field))
 	if len(messages) > 0 {
 		return messages
@@ -135,7 +135,7 @@ func (v View) errorsAt(field draft.Field) []string {
 
 // reveals reports whether this reply must open the disclosure that holds the
 // inputs whose IDs begin with any of prefixes.
-func (v View) reveals(prefixes ...string) bool {
+func (v *View) reveals(prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool {
 		return strings.HasPrefix(v.Focus, prefix) ||
 			slices.ContainsFunc(v.Problems, func(p ui.Problem) bool { return strings.HasPrefix(p.Field, prefix) })
@@ -143,18 +143,18 @@ func (v View) reveals(prefixes ...string) bool {
 }
 
 // Refused reports whether this is the answer to a submit that did not finish.
-func (v View) Refused() bool { return v.Pressed == Create && len(v.Problems) > 0 }
+func (v *View) Refused() bool { return v.Pressed == Create && len(v.Problems) > 0 }
 
-func (v View) title() string {
+func (v *View) title() string {
 	if v.Fixes != nil {
 		return "Fix Agent"
 	}
 	return "Create Agent"
 }
 
-func (v View) head() ui.Head { return ui.Head{Title: v.title(), Refused: v.Refused()} }
+func (v *View) head() ui.Head { return ui.Head{Title: v.title(), Refused: v.Refused()} }
 
-func (v View) refusalTitle() string {
+func (v *View) refusalTitle() string {
 	switch {
 	case v.Journal.Has(creation.StageAgent):
 		return "The Agent is saved, but not finished"
@@ -164,7 +164,7 @@ func (v View) refusalTitle() string {
 	return "The Agent was not created"
 }
 
-func (v View) submitLabel() string {
+func (v *View) submitLabel() string {
 	if v.Fixes != nil {
 		return "Save and deploy"
 	}
@@ -173,7 +173,7 @@ func (v View) submitLabel() string {
 
 // configurationLink leads to where the saved Configuration shows: with its
 // Agent, or else among the unused ones.
-func (v View) configurationLink(to ui.Links) string {
+func (v *View) configurationLink(to ui.Links) string {
 	if v.Journal.Has(creation.StageAgent) {
 		return to.Agent(v.Journal[creation.StageAgent].ResourceID, "")
 	}
@@ -181,14 +181,14 @@ func (v View) configurationLink(to ui.Links) string {
 }
 
 // unplaced lists this post's problems that no input will show.
-func (v View) unplaced() []string {
+func (v *View) unplaced() []string {
 	if v.Refused() {
 		return nil
 	}
 	return v.Problems.At("")
 }
 
-func (v View) secretName(field draft.Field) string {
+func (v *View) secretName(field draft.Field) string {
 	id := v.Draft.Value(field)
 	for _, option := range v.Pickers[field].Options {
 		if option.ID == id {

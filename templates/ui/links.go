@@ -4,7 +4,6 @@ package ui
 import (
 	"context"
 	"net/url"
-	"strings"
 
 	"berth/static"
 )
@@ -36,20 +35,17 @@ func (l Links) In(namespaceID string) Links { return Links{l.Root, namespaceID} 
 // Page is the URL of a path in the console. query alternates names and values;
 // an empty value is left out.
 func (l Links) Page(path string, query ...string) string {
-	var link strings.Builder
-	link.WriteString(l.Root + path)
-	separator := "?"
+	link, separator := l.Root+path, "?"
 	add := func(name, value string) {
 		if value != "" {
-			link.WriteString(separator + name + "=" + url.QueryEscape(value))
-			separator = "&"
+			link, separator = link+separator+name+"="+url.QueryEscape(value), "&"
 		}
 	}
 	for i := 0; i < len(query); i += 2 {
 		add(query[i], query[i+1])
 	}
 	add("namespace", l.NamespaceID)
-	return link.String()
+	return link
 }
 
 // Agents is the Agent list.

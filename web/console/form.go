@@ -112,13 +112,13 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		status = http.StatusUnprocessableEntity
 	}
 	if r.isPartial() {
-		return r.render(status, create.Partial(view))
+		return r.render(status, create.Partial(&view))
 	}
 	frame, err := r.frame(ui.Agents)
 	if err != nil {
 		return err
 	}
-	return r.render(status, create.Page(frame, view))
+	return r.render(status, create.Page(frame, &view))
 }
 
 // pageOfSaved opens a new Agent as it was saved, and a fixed one at its deploy.
