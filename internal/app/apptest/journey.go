@@ -24,7 +24,8 @@ func (b *Berth) Say(agentID, message string) chat.Turn {
 func (b *Berth) AwaitRunningOnce(agentID string) agent.Agent {
 	b.tb.Helper()
 	a := b.AwaitStatus(agentID, agent.Running)
-	require.Equal(b.tb, harnesstest.ReplyTo("hello"), b.Say(agentID, "hello").Reply)
+	turn := b.Say(agentID, "hello")
+	require.Equal(b.tb, harnesstest.ReplyTo("hello"), turn.Reply, "%s; its processes: %v", turn.Failure, harnesstest.Processes(b.tb, agentID))
 	require.Len(b.tb, harnesstest.Runtimes(b.tb, agentID), 1)
 	return a
 }
