@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 )
@@ -41,7 +42,11 @@ func serveBare(dir, address string) error {
 		if err != nil {
 			return err
 		}
-		e.GET("/"+name, func(c echo.Context) error { return c.HTMLBlob(http.StatusOK, reply) })
+		send := func(c echo.Context) error {
+			c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(reply)))
+			return c.HTMLBlob(http.StatusOK, reply)
+		}
+		e.GET("/"+name, send)
 		e.POST("/"+name, func(c echo.Context) error {
 			body, err := io.ReadAll(c.Request().Body)
 			if err == nil {
@@ -50,7 +55,7 @@ func serveBare(dir, address string) error {
 			if err != nil {
 				return err
 			}
-			return c.HTMLBlob(http.StatusOK, reply)
+			return send(c)
 		})
 	}
 	return e.Start(address)

@@ -72,7 +72,7 @@ func scanVerdict(row db.Row) (v verdict, err error) {
 
 func (c *Control) decide(ctx context.Context, actor Actor, action Action, target Resource) (verdict, error) {
 	// Both IDs are the caller's word, so a binding counts only in its own Namespace.
-	v, err := db.Get(ctx, c.db, nil, scanVerdict, `
+	v, err := db.Get(ctx, c.db.Reusing(), nil, scanVerdict, `
 		SELECT EXISTS (SELECT 1 FROM permissions
 		               WHERE subject_id = ?1 AND action = ?2 AND resource_kind = ?3
 		                 AND scope_id IN ('installation', ?4, ?5) AND coalesce(namespace_id, ?4) = ?4),

@@ -11,7 +11,7 @@ import (
 // Enter returns nil if actor holds any Role in the Namespace, even on a single
 // resource.
 func (c *Control) Enter(ctx context.Context, actor Actor, namespaceID string) error {
-	verdict, err := db.Get(ctx, c.db, nil, scanVerdict,
+	verdict, err := db.Get(ctx, c.db.Reusing(), nil, scanVerdict,
 		`SELECT `+Enterable(":namespace")+`, EXISTS (SELECT 1 FROM namespaces WHERE id = :namespace)`,
 		actor.Param(), sql.Named("namespace", namespaceID))
 	if err != nil {

@@ -66,8 +66,18 @@ func (s *Service) SignIn(ctx context.Context, given Credentials, address string)
 
 // SessionActor returns the person whose session token this is.
 func (s *Service) SessionActor(ctx context.Context, token string) (access.Actor, error) {
-	return db.Get(ctx, s.DB, access.ErrAnonymous, scanActor,
-		`SELECT id, name FROM sessions JOIN principals ON id = person_id WHERE token_hash = ? AND expires_at > ?`, hashToken(token), time.Now())
+	type session struct {
+		person    access.Actor
+		expiresAt time.Time
+	}
+	found, err := db.Get(ctx, s.DB.Reusing(), nil, func(row db.Row) (found session, err error) {
+		err = row.Scan(&found.person.ID, &found.person.Name, &found.expiresAt)
+		return found, err
+	}, `SELECT id, name, expires_at FROM sessions JOIN principals ON id = person_id WHERE token_hash = CAST(? AS BLOB)`, string(hashToken(token)))
+	if err == nil && !time.Now().Before(found.expiresAt) {
+		return access.Actor{}, access.ErrAnonymous
+	}
+	return found.person, err
 }
 
 // SignOut ends the session, for every copy of its cookie.

@@ -35,6 +35,8 @@ type Agent struct {
 	Lifecycle         Lifecycle `json:"status"`
 	Runtime           Runtime   `json:"runtime"`
 	CreatedAt         time.Time `json:"createdAt"`
+
+	stored record
 }
 
 // DesiredState is whether an Agent should be running.

@@ -31,9 +31,13 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 	if err != nil {
 		return db.Page[Agent]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, s.scan, func(a Agent) string { return naming.Key(a.Name) }, selectColumns+` FROM `+readable+` AS a
+	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) }, selectColumns+` FROM `+readable+` AS a
 		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches("agents")+` ORDER BY name_key LIMIT :limit`,
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+	for i := range page.Items {
+		s.observe(&page.Items[i])
+	}
+	return page, err
 }
 
 // Get returns an Agent.
@@ -68,17 +72,26 @@ func (s *Service) find(ctx context.Context, namespaceID, id string) (Agent, erro
 }
 
 func (s *Service) scan(row db.Row) (Agent, error) {
+	a, err := scanRecord(row)
+	s.observe(&a)
+	return a, err
+}
+
+func (s *Service) observe(a *Agent) {
+	a.Runtime.Status, a.Runtime.Reason = statusOf(*a, s.Driver.Observe(a.ID))
+}
+
+// scanRecord reads what is stored, which leaves out the status.
+func scanRecord(row db.Row) (Agent, error) {
 	var (
 		a           Agent
-		stored      record
 		keySecretID string
 	)
 	// Named string types are scanned as strings, which needs no reflection.
 	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model,
 		&keySecretID, (*string)(&a.ExecutionMode), (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
-		&a.ActiveRevisionID, &a.PendingRevisionID, &stored.failure, &a.CreatedAt,
-		&stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
+		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,
+		&a.stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
 	a.HarnessAuth = KeyFrom(a.NamespaceID, keySecretID)
-	a.Runtime.Status, a.Runtime.Reason = statusOf(a, stored, s.Driver.Observe(a.ID))
 	return a, err
 }

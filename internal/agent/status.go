@@ -56,9 +56,9 @@ type record struct {
 	deletionBlocked bool
 }
 
-func statusOf(a Agent, stored record, seen compute.Observation) (status Status, reason string) {
+func statusOf(a Agent, seen compute.Observation) (status Status, reason string) {
 	switch {
-	case stored.deletionBlocked:
+	case a.stored.deletionBlocked:
 		return DeletionBlocked, ""
 	case a.Lifecycle == BeingDeleted:
 		return Deleting, ""
@@ -70,8 +70,8 @@ func statusOf(a Agent, stored record, seen compute.Observation) (status Status, 
 		return Failed, "The runtime keeps crashing, so Berth stopped restarting it. It last " + seen.LastExit
 	case seen.Phase == compute.Unhealthy:
 		return Degraded, "The runtime is not answering its health check. Berth restarts it if it exits"
-	case stored.failure != "":
-		return Failed, stored.failure
+	case a.stored.failure != "":
+		return Failed, a.stored.failure
 	case seen.Phase == compute.Starting && a.DesiredState == ShouldStop:
 		return Degraded, "The runtime was still starting when it was told to stop"
 	case a.DesiredState == ShouldRun:

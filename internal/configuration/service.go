@@ -29,7 +29,7 @@ type Service struct {
 // the deploy.
 func (s *Service) Admit(ctx context.Context, in Input) error {
 	own := fault.Join(validate.Struct(in), Check(in.Values, in.SecretBindings.names()))
-	if len(in.Values) >= 2*SizeLimit || !json.Valid(in.Values) || !s.Harness.Installed() {
+	if _, err := ParseDocument(string(in.Values)); err != nil || !s.Harness.Installed() {
 		return own
 	}
 	return fault.Join(own, fault.Under("/values", s.Harness.Admit(ctx, in.Values)))

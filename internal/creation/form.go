@@ -22,6 +22,7 @@ import (
 	"berth/internal/fault"
 	"berth/internal/keyed"
 	"berth/internal/naming"
+	"berth/internal/provider"
 	"berth/internal/seal"
 	"berth/internal/secret"
 )
@@ -99,12 +100,24 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	return s.load(ctx, actor, namespaceID, id)
 }
 
-// Unfinished lists actor's latest drafts in a Namespace, without their journals.
-func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceID string) ([]Form, error) {
+// Summary is a draft as a list shows it.
+type Summary struct {
+	ID        string
+	Name      string
+	Provider  provider.Kind
+	UpdatedAt time.Time
+}
+
+// Unfinished lists actor's latest drafts in a Namespace.
+func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceID string) ([]Summary, error) {
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return nil, err
 	}
-	return db.All(ctx, s.DB, s.scan, selectForms+`
+	return db.All(ctx, s.DB.Reusing(), func(row db.Row) (Summary, error) {
+		form, err := s.scan(row)
+		name := naming.Shorten(strings.TrimSpace(form.Draft.Name), naming.MaxLength)
+		return Summary{form.ID, name, form.Draft.Provider, form.UpdatedAt}, err
+	}, selectForms+`
 		WHERE author_id = ? AND namespace_id = ? AND sealed_form IS NOT NULL ORDER BY updated_at DESC LIMIT ?`,
 		actor.ID, namespaceID, db.DefaultLimit)
 }

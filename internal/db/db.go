@@ -25,6 +25,8 @@ import (
 // DB is an open database, safe for concurrent use.
 type DB struct {
 	writer, reader *pool
+	watcher        *watcher
+	reuses         bool
 }
 
 const commonOptions = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_time_format=sqlite&_timezone=UTC"
@@ -40,15 +42,22 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err := migrate(ctx, writer.DB); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), writer.Close())
 	}
-	reader, err := openPool(path, "_pragma=query_only(1)", min(2*runtime.GOMAXPROCS(0), 8))
+	reader, err := openPool(path, "_pragma=query_only(1)", 1+min(2*runtime.GOMAXPROCS(0), 8))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	return &DB{writer: writer, reader: reader}, nil
+	watching, err := reader.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, reader.Close(), writer.Close())
+	}
+	return &DB{writer: writer, reader: reader, watcher: &watcher{conn: watching}}, nil
 }
 
 // Close waits for running statements and closes every connection.
-func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+func (d *DB) Close() error {
+	_ = d.watcher.conn.Close() // Fails only if it is closed already.
+	return errors.Join(d.reader.Close(), d.writer.Close())
+}
 
 // Ping reports whether the database can be read.
 func (d *DB) Ping(ctx context.Context) error {

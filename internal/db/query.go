@@ -45,6 +45,13 @@ func Get[T any](ctx context.Context, d *DB, missing error, scan func(Row) (T, er
 
 // All scans every row of a query. The result is never nil.
 func All[T any](ctx context.Context, d *DB, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+	if d.reuses {
+		return reuse(ctx, query, args, func() ([]T, error) { return scanAll(ctx, d, scan, query, args) })
+	}
+	return scanAll(ctx, d, scan, query, args)
+}
+
+func scanAll[T any](ctx context.Context, d *DB, scan func(Row) (T, error), query string, args []any) ([]T, error) {
 	rows, err := d.query(ctx, query, args)
 	if err != nil {
 		return nil, err

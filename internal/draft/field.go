@@ -36,14 +36,18 @@ func FileField(name string) Field {
 // BindingField is the input that chooses the Secret for a variable.
 func BindingField(name string) Field { return Field(bindingPrefix + name) }
 
+var fileNames = func() map[Field]string {
+	names := map[Field]string{}
+	for _, name := range workspace.Names() {
+		names[FileField(name)] = name
+	}
+	return names
+}()
+
 // File returns the workspace file that the field holds, if it holds one.
 func (f Field) File() (name string, ok bool) {
-	for _, name := range workspace.Names() {
-		if f == FileField(name) {
-			return name, true
-		}
-	}
-	return "", false
+	name, ok = fileNames[f]
+	return name, ok
 }
 
 // Binding returns the variable that the field binds, if it binds one.

@@ -68,7 +68,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, r db.Range) (db.
 	if actor.ID == "" {
 		return db.Page[Namespace]{}, access.ErrAnonymous
 	}
-	return db.Paged(ctx, s.DB, r, scan, func(n Namespace) string { return naming.Key(n.Name) }, listQuery, actor.Param())
+	return db.Paged(ctx, s.DB.Reusing(), r, scan, func(n Namespace) string { return naming.Key(n.Name) }, listQuery, actor.Param())
 }
 
 // Rename changes a Namespace's name.

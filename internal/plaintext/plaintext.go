@@ -3,9 +3,8 @@ package plaintext
 
 import "strings"
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Normalize drops a byte-order mark and turns every line end into LF.
 func Normalize(text string) string {
-	return lineEnds.Replace(strings.TrimPrefix(text, "\uFEFF"))
+	text = strings.TrimPrefix(text, "\uFEFF")
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }

@@ -47,8 +47,8 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.POST("/welcome/:token", con.public(redeemLink))
 	g.POST("/sign-out", con.signedIn(signOut))
 
-	g.GET("/agents", con.inNamespace(listAgents))
-	g.GET("/agents/new", con.inNamespace(showForm))
+	g.GET("/agents", con.inNamespace(listAgents), con.reading)
+	g.GET("/agents/new", con.inNamespace(showForm), con.reading)
 	g.POST("/agents/new", con.carryingForm(con.inNamespace(postForm)))
 	g.POST("/drafts/:id/discard", con.inNamespace(discardDraft))
 	g.POST("/configurations/:id/delete", con.inNamespace(deleteConfiguration))
@@ -70,7 +70,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.GET("/agents/:id/deletion", con.inNamespace(showDeletion))
 	g.GET("/agents/:id/deletion/events", con.inNamespace(streamDeletion))
 
-	g.GET("/secrets", con.inNamespace(listSecrets))
+	g.GET("/secrets", con.inNamespace(listSecrets), con.reading)
 	g.POST("/secrets", con.inNamespace(createSecret))
 	g.GET("/secrets/:id", con.inNamespace(showSecret))
 	g.POST("/secrets/:id/name", con.inNamespace(renameSecret))

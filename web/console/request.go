@@ -16,6 +16,9 @@ import (
 	"berth/web/session"
 )
 
+// pageSize is how many rows a list shows at once.
+const pageSize = 25
+
 // request is a request with who made it, and in which Namespace.
 type request struct {
 	echo.Context
@@ -80,6 +83,19 @@ func (con *Console) inNamespace(next handler) echo.HandlerFunc {
 	})
 }
 
+// reading lets a page that only reads share query results with others, for as
+// long as nothing is written. It must not wrap a stream, which has to see changes.
+func (con *Console) reading(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, err := con.app.Installation.DB.Reading(c.Request().Context())
+		if err != nil {
+			return err
+		}
+		c.SetRequest(c.Request().WithContext(ctx))
+		return next(c)
+	}
+}
+
 // namespaces lists the switcher's entries, and enters the usual one if the URL named none.
 func (r *request) namespaces() ([]namespace.Namespace, error) {
 	page, err := r.app.Namespaces.List(r.ctx, r.actor, db.Range{})
@@ -119,7 +135,7 @@ func (r *request) may(action access.Action, target access.Resource) bool {
 // listing reads a list's place from the URL.
 func (r *request) listing(section ui.Section) (ui.Listing, db.Range) {
 	cursor := r.QueryParam("cursor")
-	return ui.Listing{Section: section, Search: r.QueryParam("q"), Cursor: cursor}, db.Range{Cursor: cursor}
+	return ui.Listing{Section: section, Search: r.QueryParam("q"), Cursor: cursor}, db.Range{Limit: pageSize, Cursor: cursor}
 }
 
 func (r *request) id() string { return r.Param("id") }

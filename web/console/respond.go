@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -22,6 +23,7 @@ func (r *request) render(status int, component templ.Component) error {
 	if err := r.renderTo(buffer, component); err != nil {
 		return err
 	}
+	r.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(buffer.Len()))
 	return r.HTMLBlob(status, buffer.Bytes())
 }
 

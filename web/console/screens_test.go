@@ -9,7 +9,6 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/app/apptest"
-	"berth/internal/db"
 )
 
 func TestTheAgentListTellsEmptyUnmatchedAndFailingApart(t *testing.T) {
@@ -33,13 +32,14 @@ func TestTheAgentListTellsEmptyUnmatchedAndFailingApart(t *testing.T) {
 func TestTheAgentListPages(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	for i := range db.DefaultLimit + 1 {
+	const pageSize = 25
+	for i := range pageSize + 1 {
 		s.Agent(fmt.Sprintf("Agent %02d", i))
 	}
 	tab := s.Browser(s.Admin).Open("/agents")
 
-	assert.Len(t, tab.Texts("#results td a"), db.DefaultLimit)
-	assert.Equal(t, []string{"Agent 50"}, tab.Follow("Next page").Texts("#results td a"))
+	assert.Len(t, tab.Texts("#results td a"), pageSize)
+	assert.Equal(t, []string{"Agent 25"}, tab.Follow("Next page").Texts("#results td a"))
 	assert.Contains(t, tab.Follow("First page").Texts("#results td a"), "Agent 00")
 }
 

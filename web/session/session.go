@@ -4,9 +4,11 @@ package session
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/url"
 
+	"github.com/gorilla/securecookie"
 	"github.com/gorilla/sessions"
 
 	"berth/internal/access"
@@ -16,7 +18,10 @@ import (
 // CookieName is the name of the session cookie.
 const CookieName = "berth_session"
 
-const tokenKey = "token"
+const (
+	tokenKey = "token"
+	flashKey = "flash"
+)
 
 // Store reads and writes the session cookie.
 type Store struct {
@@ -26,13 +31,14 @@ type Store struct {
 
 // NewStore returns a Store whose cookie is signed with key and is sent only to publicURL.
 func NewStore(accounts *account.Service, key []byte, publicURL *url.URL) *Store {
-	cookies := sessions.NewCookieStore(key)
+	cookies := sessions.NewCookieStore()
 	cookies.Options = &sessions.Options{
 		Path:     cmp.Or(publicURL.EscapedPath(), "/"),
 		Secure:   publicURL.Scheme == "https",
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
 	}
+	cookies.Codecs = []securecookie.Codec{securecookie.New(key, nil).SetSerializer(textValues{})}
 	cookies.MaxAge(int(account.SessionLifetime.Seconds()))
 	return &Store{cookies: cookies, accounts: accounts}
 }
@@ -73,22 +79,42 @@ func (s Session) End(w http.ResponseWriter, person access.Actor) error {
 
 // Flash leaves a message for the next page, in place of any unread one.
 func (s Session) Flash(w http.ResponseWriter, message string) error {
-	s.cookie.Flashes()
-	s.cookie.AddFlash(message)
+	s.cookie.Values[flashKey] = message
 	return s.cookie.Save(s.r, w)
 }
 
 // TakeFlash returns the message left by [Session.Flash], once.
 func (s Session) TakeFlash(w http.ResponseWriter) (string, error) {
-	flashes := s.cookie.Flashes()
-	if len(flashes) == 0 {
+	message, found := s.cookie.Values[flashKey].(string)
+	if !found {
 		return "", nil
 	}
-	message, _ := flashes[0].(string)
+	delete(s.cookie.Values, flashKey)
 	return message, s.cookie.Save(s.r, w)
 }
 
 func (s Session) token() string {
 	token, _ := s.cookie.Values[tokenKey].(string)
 	return token
+}
+
+// textValues writes a cookie's strings as JSON. The default, gob, compiles a
+// decoder for every request.
+type textValues struct{}
+
+func (textValues) Serialize(values any) ([]byte, error) {
+	texts := map[string]any{}
+	for key, value := range values.(map[any]any) {
+		texts[key.(string)] = value
+	}
+	return json.Marshal(texts)
+}
+
+func (textValues) Deserialize(encoded []byte, values any) error {
+	var texts map[string]string
+	err := json.Unmarshal(encoded, &texts)
+	for key, text := range texts {
+		(*values.(*map[any]any))[key] = text
+	}
+	return err
 }

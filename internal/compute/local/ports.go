@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -21,34 +22,39 @@ const (
 // ports remembers which port is promised to which Agent.
 type ports struct {
 	mu      sync.Mutex
-	byAgent map[string]int
-	taken   map[int]bool
+	byAgent map[string]promise
 }
 
-func newPorts() *ports { return &ports{byAgent: map[string]int{}, taken: map[int]bool{}} }
+// promise holds the UDP port of the same number. That tells every Berth on the
+// machine that the TCP port is spoken for, though nothing listens on it yet.
+type promise struct {
+	port  int
+	claim io.Closer
+}
+
+func newPorts() *ports { return &ports{byAgent: map[string]promise{}} }
 
 // of returns 0 for an Agent that has no port.
 func (p *ports) of(agentID string) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.byAgent[agentID]
+	return p.byAgent[agentID].port
 }
 
 // assign gives the Agent a port that is free now: the one it has, if possible.
 func (p *ports) assign(ctx context.Context, agentID string) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	previous := p.byAgent[agentID]
-	if previous != 0 && canListen(ctx, previous) {
+	if previous := p.of(agentID); previous != 0 && !isListening(ctx, previous) {
 		return previous, nil
 	}
-	// A random start keeps two Berths on one machine out of each other's way.
 	offset := rand.IntN(portCount)
 	for i := range portCount {
 		port := firstPort + (offset+i)%portCount
-		if !p.taken[port] && canListen(ctx, port) {
-			delete(p.taken, previous)
-			p.byAgent[agentID], p.taken[port] = port, true
+		if isListening(ctx, port) {
+			continue
+		}
+		if claim, err := new(net.ListenConfig).ListenPacket(ctx, "udp", loopback(port)); err == nil {
+			p.release(agentID)
+			p.keep(agentID, promise{port, claim})
 			return port, nil
 		}
 	}
@@ -56,16 +62,19 @@ func (p *ports) assign(ctx context.Context, agentID string) (int, error) {
 		"No port from %d to %d is free on 127.0.0.1. Delete some Agents or end other programs", firstPort, firstPort+portCount-1)
 }
 
+func (p *ports) keep(agentID string, promised promise) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.byAgent[agentID] = promised
+}
+
 func (p *ports) release(agentID string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.taken, p.byAgent[agentID])
-	delete(p.byAgent, agentID)
-}
-
-func canListen(ctx context.Context, port int) bool {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback(port))
-	return err == nil && listener.Close() == nil
+	if promised, ok := p.byAgent[agentID]; ok {
+		_ = promised.claim.Close() // Nothing was ever sent on it.
+		delete(p.byAgent, agentID)
+	}
 }
 
 func isListening(ctx context.Context, port int) bool {

@@ -35,8 +35,11 @@ func (i installation) command(args ...string) []string {
 
 // Installed reports whether Install has finished, in this process or another.
 func (h *Harness) Installed() bool {
-	_, err := h.installation()
-	return err == nil
+	if !h.seenInstalled.Load() {
+		_, err := h.installation()
+		h.seenInstalled.Store(err == nil)
+	}
+	return h.seenInstalled.Load()
 }
 
 // Install fetches Node and OpenClaw unless they are in the cache.

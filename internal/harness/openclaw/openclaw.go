@@ -8,6 +8,7 @@ package openclaw
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -18,6 +19,8 @@ import (
 // Harness is the pinned OpenClaw. It is safe for concurrent use.
 type Harness struct {
 	cache *toolchain.Cache
+	// seenInstalled spares each page of the form a walk through the cache.
+	seenInstalled atomic.Bool
 
 	compiling sync.Mutex
 	compiled  *jsonschema.Schema // nil until the first Admit
