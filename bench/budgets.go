@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os/exec"
 	"path"
@@ -11,13 +12,18 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"berth/static"
 	"berth/templates/ui"
 	"berth/web/console"
 )
 
-// settleTime lets a new server finish what it does in the background.
-const settleTime = 5 * time.Second
+const (
+	// settleTime lets a new server finish what it does in the background.
+	settleTime     = 5 * time.Second
+	savesPerSecond = 50
+)
 
 // startTime also leaves both servers running for the measurements after it.
 func (r *rig) startTime(ctx context.Context) (result, error) {
@@ -77,6 +83,26 @@ func (r *rig) page(ctx context.Context, what, reply string) (result, error) {
 		return throughput(ctx, s.address, r.get(s.paths[reply], ""))
 	}, r.berth, r.bare)
 	return result{what, "req/s", ours, theirs, "at least 0.15×", ours >= 0.15*theirs}, err
+}
+
+// listPageAmidWrites has no budget. It shows the list when each commit keeps
+// taking away the query results that pages share.
+func (r *rig) listPageAmidWrites(ctx context.Context) (result, error) {
+	ours, theirs, err := interleave(func(s *server) (float64, error) {
+		typing, stop := context.WithCancel(ctx)
+		var typist errgroup.Group
+		typist.Go(func() (err error) {
+			for n, tick := 0, time.Tick(time.Second/savesPerSecond); err == nil && typing.Err() == nil; n++ {
+				err = fetch(ctx, s.address, r.keystroke(s, n), io.Discard)
+				<-tick
+			}
+			return err
+		})
+		rate, err := throughput(ctx, s.address, r.get(s.paths[listReply], ""))
+		stop()
+		return rate, errors.Join(err, typist.Wait())
+	}, r.berth, r.bare)
+	return result{what: "Agent list, amid 50 saves a second", unit: "req/s", berth: ours, baseline: theirs}, err
 }
 
 func (r *rig) partial(ctx context.Context) (result, error) {

@@ -56,7 +56,7 @@ func run(binary string) error {
 	defer s.stopServers()
 
 	var results []result
-	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial} {
+	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial, s.listPageAmidWrites} {
 		measured, err := measure(ctx)
 		if err != nil {
 			return err
@@ -72,8 +72,10 @@ func report(results []result) error {
 	fmt.Fprintln(table, "\nBudget\tBerth\tBaseline\tRatio\tTarget\t")
 	var missed error
 	for _, r := range results {
-		verdict := "holds"
-		if !r.holds {
+		var verdict string
+		if r.holds {
+			verdict = "holds"
+		} else if r.target != "" {
 			verdict, missed = "MISSED", errors.New("a budget was missed")
 		}
 		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%.2f×\t%s\t%s\n", r.what, figure(r.berth), r.unit, figure(r.baseline), r.unit, r.berth/r.baseline, r.target, verdict)

@@ -53,8 +53,9 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	s.router.Use(identify, s.logRequest, recoverPanic, secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody)
 
 	root := s.router.Group(publicURL.Path)
-	root.GET("/healthz", func(c echo.Context) error { return healthy(c, "live") })
-	root.GET("/readyz", s.ready)
+	probes := []string{http.MethodGet, http.MethodHead}
+	root.Match(probes, "/healthz", func(c echo.Context) error { return healthy(c, "live") })
+	root.Match(probes, "/readyz", s.ready)
 	offlineEcho := echo.WrapHandler(http.StripPrefix(publicURL.Path+offline.Path, offline.Handler()))
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
 	s.console.Mount(s.router)

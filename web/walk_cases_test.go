@@ -6,7 +6,7 @@ import "net/http"
 var publicRoutes = []string{
 	"GET /", "GET /console", "GET /console/", "GET /console/static/:version/*",
 	"GET /console/sign-in", "POST /console/sign-in", "GET /console/welcome/:token", "POST /console/welcome/:token",
-	"GET /healthz", "GET /readyz", "GET /openapi.json",
+	"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json",
 	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
 }
 

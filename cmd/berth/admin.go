@@ -49,6 +49,9 @@ func (f dataFlags) printFromAccounts(ctx context.Context, log *slog.Logger, issu
 		return err
 	}
 	defer in.Close()
+	if in.IsNew {
+		log.WarnContext(ctx, "set up a new Installation; if you meant an existing one, pass its directory with --data", "data", in.Dir)
+	}
 	issued, err := issue(in, &account.Service{DB: in.DB, Access: access.New(in.DB, log)})
 	if err != nil {
 		return err

@@ -34,12 +34,13 @@ func (j Journal) Has(stage Stage) bool { return j[stage].ResourceID != "" }
 
 // journalOf leaves out what someone has deleted since, so that a retry makes it again.
 func (s *Service) journalOf(ctx context.Context, draftID string) (Journal, error) {
-	journal := Journal{}
-	_, err := db.All(ctx, s.DB, func(row db.Row) (stage Stage, err error) {
-		var entry Entry
-		err = row.Scan(&stage, &entry.ResourceID, &entry.digest)
-		journal[stage] = entry
-		return stage, err
+	type line struct {
+		stage Stage
+		Entry
+	}
+	lines, err := db.All(ctx, s.DB.Reusing(), func(row db.Row) (l line, err error) {
+		err = row.Scan(&l.stage, &l.ResourceID, &l.digest)
+		return l, err
 	}, `
 		SELECT stage, resource_id, input_digest FROM draft_stages
 		WHERE draft_id = ? AND CASE stage
@@ -47,6 +48,10 @@ func (s *Service) journalOf(ctx context.Context, draftID string) (Journal, error
 		    WHEN 'configuration' THEN EXISTS (SELECT 1 FROM configurations WHERE id = resource_id)
 		    WHEN 'agent' THEN EXISTS (SELECT 1 FROM agents WHERE id = resource_id)
 		    ELSE 1 END`, draftID)
+	journal := Journal{}
+	for _, l := range lines {
+		journal[l.stage] = l.Entry
+	}
 	return journal, err
 }
 

@@ -32,6 +32,8 @@ const KeyVariable = "BERTH_MASTER_KEY"
 type Installation struct {
 	ID   string
 	Name string
+	// IsNew means that this opening set the directory up.
+	IsNew bool
 	// PublicURL is where the last server was reached, for links made beside it.
 	PublicURL string
 	Dir       string
@@ -110,16 +112,16 @@ func (in *Installation) unlock(ctx context.Context, masterKey string) error {
 	if err != nil {
 		return err
 	}
-	isNew := keyCheck == nil
+	in.IsNew = keyCheck == nil
 
-	key, source, err := in.findKey(masterKey, isNew)
+	key, source, err := in.findKey(masterKey, in.IsNew)
 	if err != nil {
 		return err
 	}
 	if in.Sealer, err = seal.New(key); err != nil {
 		return err
 	}
-	if isNew {
+	if in.IsNew {
 		return in.found(ctx)
 	}
 	if _, err := in.Sealer.Open(in.ID, keyCheck); err != nil {

@@ -10,6 +10,8 @@ import { protectTyping, snapshot } from "./typing.js";
 /** @typedef {import("./htmx.js").RequestContext} RequestContext */
 
 const retryDelay = 3000;
+const catchUpDelay = 400;
+const savedOnLeaving = "berth:saved-on-leaving";
 const form = /** @type {HTMLFormElement} */ (document.getElementById("agent-form"));
 
 let sent = snapshot(form);
@@ -20,6 +22,8 @@ let pressed = null;
 let outcomeUnknown = false;
 /** The server has not confirmed the latest text. */
 let unsaved = false;
+let saving = false;
+/** The last post did not reach the draft. */
 let saveFailed = false;
 
 /**
@@ -43,14 +47,20 @@ on("htmx:before:request", ({ request }) => {
   if (button) request.body.set("do", button);
   sent = snapshot(form);
   unsaved = false;
+  saving = true;
 });
 
 // Something other than Berth may answer, such as a proxy's error page.
 on("htmx:after:request", (ctx, event) => {
   if (!isRecognised(ctx)) event.preventDefault();
+  // The browser leaves at once, and nothing here needs saving any more.
+  if (ctx.hx?.redirect) unsaved = saving = false;
 });
 
 on("htmx:before:swap", (ctx, event) => {
+  afterMerge = () => {};
+  if (!bringsForm(ctx)) return;
+  document.getElementById("toasts")?.replaceChildren();
   const keyScope = currentKeyScope();
   const wantsFocus = event.detail.tasks[0]?.fragment.querySelector("[autofocus]");
   wantsFocus?.removeAttribute("autofocus");
@@ -72,14 +82,14 @@ on("htmx:after:swap", () => {
 
 on("htmx:finally:request", (ctx) => {
   const button = ctx.request.submitter;
-  const answered = isRecognised(ctx);
-  saveFailed = !answered;
-  if (!answered) {
-    unsaved = true;
+  saving = false;
+  saveFailed = !bringsForm(ctx) && !ctx.hx?.redirect;
+  unsaved ||= saveFailed;
+  if (!isRecognised(ctx)) {
     outcomeUnknown ||= button?.hasAttribute("data-creates") ?? false;
     // Only the text is sent again. A button is never pressed for anyone.
-    setTimeout(() => saveFailed && form.dispatchEvent(new Event("change")), retryDelay);
-  } else if (button?.id === "check-saved") {
+    setTimeout(() => saveFailed && save(), retryDelay);
+  } else if (button?.id === "check-saved" && !saveFailed) {
     outcomeUnknown = false;
   }
   if (button && !ctx.hx?.redirect) pressed = null;
@@ -104,10 +114,20 @@ form.addEventListener("keydown", (event) => {
   document.getElementById(event.target.dataset.enter)?.click();
 });
 
-// Saves the last few keystrokes, or asks first if the server cannot be reached.
+// Saves the last few keystrokes, or asks first if that cannot work.
 window.addEventListener("beforeunload", (event) => {
-  if (unsaved && form.isConnected && (saveFailed || !navigator.sendBeacon(form.action, currentInputs()))) event.preventDefault();
+  if (!(unsaved || saving) || !form.isConnected) return;
+  if (saveFailed || !navigator.sendBeacon(form.action, currentInputs())) event.preventDefault();
+  sessionStorage.setItem(savedOnLeaving, form.action);
 });
+
+// A reload can overtake that last save, so ask for the draft once more.
+if (sessionStorage.getItem(savedOnLeaving) === form.action) setTimeout(save, catchUpDelay);
+sessionStorage.removeItem(savedOnLeaving);
+
+function save() {
+  form.dispatchEvent(new Event("change"));
+}
 
 function currentInputs() {
   return new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
@@ -118,9 +138,14 @@ function currentKeyScope() {
 }
 
 /** @param {RequestContext} ctx */
-function isRecognised({ hx, text, response }) {
-  const isRefusal = hx?.retarget !== undefined && (response?.status ?? 0) < 500;
-  return hx?.redirect !== undefined || isRefusal || (text?.includes('id="agent-form"') && text.endsWith("</form>")) === true;
+function bringsForm({ text = "" }) {
+  return text.includes('id="agent-form"') && text.endsWith("</form>");
+}
+
+/** @param {RequestContext} ctx */
+function isRecognised(ctx) {
+  const isRefusal = ctx.hx?.retarget !== undefined && (ctx.response?.status ?? 0) < 500;
+  return bringsForm(ctx) || isRefusal || ctx.hx?.redirect !== undefined;
 }
 
 /** Shows what only this script knows. Each reply wipes it, so it is shown again. */

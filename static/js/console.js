@@ -42,10 +42,23 @@ function moveOn() {
 // Back may show a page as it was left, in the middle of a request.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-// A refusal is shown over the page, where an open confirmation would cover it.
-onHtmx("htmx:response:error", ({ hx, sourceElement }) => {
-  if (hx?.retarget === "#toasts") sourceElement.closest("dialog")?.close();
+// A refusal is shown over the page, where an open dialog would cover it. The
+// dialog keeps its text for another try.
+onHtmx("htmx:response:error", ({ hx, sourceElement, request }) => {
+  if (hx?.retarget === "#toasts") (request.submitter ?? sourceElement).closest("dialog")?.close("kept");
 });
+
+// Otherwise a closed dialog forgets a Secret's value.
+document.addEventListener(
+  "close",
+  ({ target: dialog }) => {
+    if (!(dialog instanceof HTMLDialogElement)) return;
+    const values = /** @type {NodeListOf<HTMLTextAreaElement>} */ (dialog.querySelectorAll("[data-secret]"));
+    if (dialog.returnValue !== "kept") values.forEach((input) => (input.value = ""));
+    dialog.returnValue = "";
+  },
+  { capture: true },
+);
 
 onHtmx("htmx:error", (ctx) => {
   const notice = document.querySelector("template#unreachable");
@@ -58,6 +71,7 @@ document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   event.target.closest("[data-dismiss]")?.closest(".notice")?.remove();
   closeMenus(event.target);
+  if (!("command" in HTMLButtonElement.prototype)) runCommand(event.target.closest("[commandfor]"));
 
   // A link to a field opens whatever hides it and puts the caret in it.
   const link = event.target.closest('a[href^="#"]');
@@ -78,4 +92,15 @@ function closeMenus(clicked) {
   for (const menu of document.querySelectorAll("details[data-menu][open]")) {
     if (!menu.contains(clicked)) menu.removeAttribute("open");
   }
+}
+
+/**
+ * Opens or closes a dialog, in a browser whose buttons cannot do that themselves.
+ * @param {Element | null} button
+ */
+function runCommand(button) {
+  const dialog = document.getElementById(button?.getAttribute("commandfor") ?? "");
+  if (!(dialog instanceof HTMLDialogElement)) return;
+  if (button?.getAttribute("command") === "close") dialog.close();
+  else dialog.showModal();
 }

@@ -152,6 +152,13 @@ func (v *View) title() string {
 	return "Create Agent"
 }
 
+func (v *View) lead() string {
+	if v.Fixes != nil {
+		return "Correct what made the deploy fail."
+	}
+	return "A name, a key and a model are enough."
+}
+
 func (v *View) head() ui.Head { return ui.Head{Title: v.title(), Refused: v.Refused()} }
 
 func (v *View) refusalTitle() string {

@@ -83,13 +83,17 @@ var failureTitles = map[fault.Code]string{
 // ShowFailure shows a failure that a handler could not place on its own screen.
 func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 	r, status := con.newRequest(c), wire.Status(failure.Code)
+	toast := ui.FailureToast(failure.Message)
 	if failure.Code == fault.Unauthenticated {
-		return r.redirect(r.signInLink())
+		if holdsText := r.isHTMX() && len(r.Request().PostForm) > 0; !holdsText {
+			return r.redirect(r.signInLink())
+		}
+		toast = ui.SignedOutToast("so that was not sent")
 	}
 	if r.isHTMX() {
 		// The page stays as it is, with whatever was typed in it.
 		r.retarget("#toasts", "innerHTML", ".notice")
-		return r.render(status, ui.FailureToast(failure.Message))
+		return r.render(status, toast)
 	}
 
 	title := ui.OrElse(failureTitles[failure.Code], "That did not work")

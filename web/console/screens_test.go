@@ -40,6 +40,8 @@ func TestTheAgentListPages(t *testing.T) {
 
 	assert.Len(t, tab.Texts("#results td a"), pageSize)
 	assert.Equal(t, []string{"Agent 25"}, tab.Follow("Next page").Texts("#results td a"))
+	s.Exec(`DELETE FROM agents WHERE name = 'Agent 25'`)
+	assert.Contains(t, tab.Reload().Text("#results"), "No more Agents")
 	assert.Contains(t, tab.Follow("First page").Texts("#results td a"), "Agent 00")
 }
 

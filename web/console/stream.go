@@ -103,13 +103,12 @@ func (l *liveRegions) end(cause error) error {
 	if page, ok := errors.AsType[moveOn](cause); ok {
 		return l.stream.Send(wire.Event{Name: endEvent, Data: string(page)})
 	}
-	message := fault.From(cause).Message
-	switch fault.From(cause).Code {
-	case fault.Internal:
+	if fault.Is(cause, fault.Internal) {
 		return cause
-	case fault.Unauthenticated:
-		message = "Your session has ended, so this page is no longer live. Reload it to sign in"
-	default:
 	}
-	return errors.Join(l.add("toasts", "innerHTML", "", ui.FailureToast(message)), l.stream.Send(wire.Event{Name: endEvent}))
+	toast := ui.FailureToast(fault.From(cause).Message)
+	if fault.Is(cause, fault.Unauthenticated) {
+		toast = ui.SignedOutToast("so this page is no longer live")
+	}
+	return errors.Join(l.add("toasts", "innerHTML", "", toast), l.stream.Send(wire.Event{Name: endEvent}))
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
 	"berth/web/webtest"
@@ -139,7 +138,9 @@ func script(format string, args ...any) string {
 
 func read[T any](p *page, format string, args ...any) T {
 	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](script(format, args...)))
+	ctx, giveUp := context.WithTimeout(p.ctx, patience)
+	defer giveUp()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](script(format, args...)))
 	require.NoError(p.t, err)
 	return value
 }
@@ -148,14 +149,15 @@ func read[T any](p *page, format string, args ...any) T {
 func (p *page) await(condition string, args ...any) {
 	p.t.Helper()
 	holds := chromedp.Evaluate[bool](script(`document.readyState === "complete" && Boolean(`+condition+`)`, args...))
-	for giveUp := time.Now().Add(patience); ; time.Sleep(pollInterval) {
-		if ok, _ := chromedp.Run(p.ctx, holds); ok {
+	waiting, giveUp := context.WithTimeout(p.ctx, patience)
+	defer giveUp()
+	for ; waiting.Err() == nil; time.Sleep(pollInterval) {
+		if ok, _ := chromedp.Run(waiting, holds); ok {
 			return
 		}
-		if time.Now().After(giveUp) {
-			require.FailNowf(p.t, "gave up waiting", "for %s %v on a page that says:\n%s", condition, args, p.text())
-		}
 	}
+	p.t.Errorf("gave up waiting for %s %v", condition, args)
+	p.t.Fatal("the page says:\n" + p.text())
 }
 
 func (p *page) see(text string) {
@@ -208,7 +210,15 @@ func (p *page) insert(text string) {
 }
 
 func (p *page) press(key string) { p.do(chromedp.KeyEvent(key)) }
-func (p *page) pressEnter()      { p.press(kb.Enter) }
+
+// pressEnter sends the key and its character as one event, as a keyboard does,
+// so that a script which takes the key also stops the character.
+func (p *page) pressEnter() {
+	enter := input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Code: "Enter", Text: "\r", WindowsVirtualKeyCode: 13}
+	call(p, input.DispatchKeyEvent, enter)
+	enter.Type, enter.Text = "keyUp", ""
+	call(p, input.DispatchKeyEvent, enter)
+}
 
 // choose picks from a list, whose pop-up is the browser's own and cannot be clicked.
 func (p *page) choose(label, option string) {

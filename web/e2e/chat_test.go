@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,20 @@ func TestAnAnswerStreamsThroughAReloadAndCanBeStopped(t *testing.T) {
 
 	p.click("New conversation")
 	p.see("No messages yet")
+}
+
+func TestAMessageSentAfterTheSessionEndedStaysInItsBox(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{})
+	p := signedIn(t, site, site.URL, "/agents/"+site.RunningAgent("Patient").ID+"/chat")
+	p.expectStatus(http.StatusUnauthorized)
+	p.chat("first", harnesstest.ReplyTo("first"))
+
+	site.Exec(`DELETE FROM sessions`)
+	p.fill("Message", "a long second thought")
+	p.pressEnter()
+	p.seeIn("#toasts", "Sign in in a new tab")
+	require.Equal(t, "a long second thought", p.value("Message"))
 }
 
 func TestLogsFollowLiveAndSayWhenTheSessionHasEnded(t *testing.T) {

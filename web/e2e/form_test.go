@@ -5,9 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/access"
 	"berth/internal/app/apptest"
 	"berth/internal/draft"
 	"berth/internal/provider"
@@ -175,8 +177,10 @@ func TestCreatingASecretInlineKeepsTheEditsBeneathItsDialog(t *testing.T) {
 	p.click("Use a Secret")
 	p.click("Create new Secret")
 	p.fill("Secret name", "Abandoned")
+	p.fill("Value", "abandoned-value")
 	p.press(kb.Escape)
 	require.Equal(t, "Beneath", p.value("Agent name"))
+	p.await(`document.getElementById("new-secret-value").value === ""`)
 
 	p.click("Create new Secret")
 	p.fill("Value", apptest.Key)
@@ -194,7 +198,9 @@ func TestCreatingASecretInlineKeepsTheEditsBeneathItsDialog(t *testing.T) {
 	p.fill("Search: Secret with the API key", "TEAM")
 	p.pressEnter()
 	p.await(`!document.body.innerText.includes("Unrelated")`)
-	require.NotContains(t, p.text(), "was not created", "Enter in the search box submitted the form")
+	p.fill("Agent name", "Still here")
+	p.awaitSaved(draft.FieldName, "Still here")
+	require.NotEqual(t, "true", read[string](p, `String(field("Model").ariaInvalid)`), "Enter in the search box submitted the form")
 }
 
 func TestALostReplyHoldsCreateBackUntilTheJournalIsRead(t *testing.T) {
@@ -236,6 +242,30 @@ func TestTextIsSavedAgainAfterALostReplyAndSurvivesAReload(t *testing.T) {
 	other := p.newTab()
 	other.open(p.url())
 	require.Equal(t, "Patient", other.value("Agent name"))
+}
+
+func TestTheLastKeystrokesSurviveAnImmediateReload(t *testing.T) {
+	p, _, _ := openForm(t)
+	p.choose("Provider", "OpenAI-compatible")
+	p.see("Base URL")
+	p.fill("Model", "never-left")
+	p.do(chromedp.Reload())
+	p.await(`field("Model").value === "never-left"`)
+}
+
+func TestAPostThatIsRefusedWholeLeavesTheTextAsTyped(t *testing.T) {
+	p, site, _ := openForm(t)
+	p.expectStatus(http.StatusForbidden)
+	require.NoError(t, site.Access.Disarm(t.Context(), site.Admin.ID))
+	p.fill("Agent name", "Kept")
+	p.seeIn("#toasts", "You need the Agent permission")
+	p.see("Not saved yet")
+	require.Equal(t, "Kept", p.value("Agent name"))
+
+	require.NoError(t, site.Access.Bind(t.Context(), site.Admin.ID, access.InstallationAdmin, access.Installation()))
+	p.insert(" on")
+	p.awaitSaved(draft.FieldName, "Kept on")
+	require.NotContains(t, p.text(), "You need")
 }
 
 func TestFortyLinesTypedAfterTheSessionEndedComeBackAfterSigningIn(t *testing.T) {

@@ -54,9 +54,10 @@ func (p *proxy) holdNextReply() (held <-chan struct{}, release func()) {
 		close(waiting)
 		select {
 		case <-released:
+			return nil
 		case <-reply.Request.Context().Done():
+			return reply.Request.Context().Err()
 		}
-		return nil
 	}
 	return waiting, func() { close(released) }
 }
