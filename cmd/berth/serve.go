@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -56,6 +58,10 @@ func (c serveCommand) Validate() error {
 }
 
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
+	if os.Getenv("GOGC") == "" {
+		// The heap is so small that by default a busy server collects it many times a second.
+		debug.SetGCPercent(200)
+	}
 	in, err := c.open(ctx)
 	if err != nil {
 		return err

@@ -46,11 +46,11 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	watching, err := reader.Conn(ctx)
+	watcher, err := newWatcher(ctx, reader)
 	if err != nil {
 		return nil, errors.Join(err, reader.Close(), writer.Close())
 	}
-	return &DB{writer: writer, reader: reader, watcher: &watcher{conn: watching}}, nil
+	return &DB{writer: writer, reader: reader, watcher: watcher}, nil
 }
 
 // Close waits for running statements and closes every connection.

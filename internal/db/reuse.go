@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -29,9 +30,23 @@ type queryKey struct {
 
 // watcher keeps one connection to itself, because each counts versions its own way.
 type watcher struct {
-	conn   *sql.Conn
+	conn    *sql.Conn
+	version *sql.Stmt
+
 	mu     sync.Mutex
 	latest *results
+}
+
+func newWatcher(ctx context.Context, reader *pool) (*watcher, error) {
+	conn, err := reader.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	version, err := conn.PrepareContext(ctx, `PRAGMA data_version`)
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return &watcher{conn: conn, version: version}, nil
 }
 
 // Reading returns a context for a short request that changes nothing. Within
@@ -41,7 +56,7 @@ func (d *DB) Reading(ctx context.Context) (context.Context, error) {
 	w := d.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	version, err := Column[int64](w.conn.QueryRowContext(context.WithoutCancel(ctx), `PRAGMA data_version`))
+	version, err := Column[int64](w.version.QueryRowContext(context.WithoutCancel(ctx)))
 	if err != nil {
 		return nil, err
 	}

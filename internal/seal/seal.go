@@ -10,6 +10,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 // Sealer uses keys derived from the master key, one for each purpose.
@@ -66,7 +68,8 @@ func (s *Sealer) OpenJSON(id string, sealed []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(plain, into)
+	// Each request of the form opens its draft, so this is the faster decoder.
+	return jsonv2.Unmarshal(plain, into)
 }
 
 // Digest lets Berth recognise an input again without keeping it. It is keyed,

@@ -97,7 +97,7 @@ func (c *Cache) install(ctx context.Context, r recipe, progress func(string)) (s
 	lock := flock.New(link + ".lock")
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		progress("Waiting for another install of " + r.title)
+		progress("Still installing " + r.title)
 		_, err = lock.TryLockContext(ctx, lockPoll)
 	}
 	if err != nil {

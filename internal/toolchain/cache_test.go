@@ -46,7 +46,7 @@ func TestOverlappingInstallersShareOneInstall(t *testing.T) {
 			secondDir, err = second.ensure(ctx, tool(count), func(step string) { progress <- step })
 			return err
 		})
-		assert.Equal(t, "Waiting for another install of Tool", <-progress)
+		assert.Equal(t, "Still installing Tool", <-progress)
 		return count(ctx, dir)
 	}), nil)
 
