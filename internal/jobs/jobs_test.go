@@ -145,6 +145,9 @@ func TestAJobGoesOnAfterARestart(t *testing.T) {
 }
 
 func TestAChoreRunsAtStart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for the queue to elect its leader")
+	}
 	t.Parallel()
 	queue := newQueue(t, open(t))
 	ran := make(chan struct{})
