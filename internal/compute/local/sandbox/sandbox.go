@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -46,6 +47,9 @@ func Prove(ctx context.Context, program string) (*Sandbox, error) {
 	proof := exec.CommandContext(ctx, program, args...)
 	proof.Env = []string{}
 	proof.WaitDelay = time.Second
+	// Killed alone in its first moments, bubblewrap leaves a child waiting for it.
+	proof.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	proof.Cancel = func() error { return syscall.Kill(-proof.Process.Pid, syscall.SIGKILL) }
 	if output, err := proof.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%s: %w: %s", program, err, bytes.TrimSpace(output))
 	}
