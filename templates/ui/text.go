@@ -1,15 +1,11 @@
 package ui
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
 )
-
-// OrElse returns text, or fallback if text is empty.
-func OrElse(text, fallback string) string { return cmp.Or(text, fallback) }
 
 // Count is a number with its noun, such as "1 Agent" or "2 Agents".
 func Count(n int, noun string) string {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"net/url"
 	"path"
@@ -96,7 +97,7 @@ func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 		return r.render(status, toast)
 	}
 
-	title := ui.OrElse(failureTitles[failure.Code], "That did not work")
+	title := cmp.Or(failureTitles[failure.Code], "That did not work")
 	var err error
 	if r.actor, err = r.session.Actor(); err == nil {
 		if frame, err := r.frame(r.section()); err == nil {
@@ -129,7 +130,7 @@ func (r *request) signInLink() string {
 	page := r.Request().URL.RequestURI()
 	if r.isHTMX() || r.Request().Method != http.MethodGet {
 		page = ""
-		if from, err := url.Parse(ui.OrElse(r.Request().Header.Get("HX-Current-URL"), r.Request().Referer())); err == nil {
+		if from, err := url.Parse(cmp.Or(r.Request().Header.Get("HX-Current-URL"), r.Request().Referer())); err == nil {
 			page = from.RequestURI()
 		}
 	}
