@@ -60,8 +60,13 @@ var ErrNotManaged = errors.New("storage is not managed by Berth")
 // Mode says where a Harness runs.
 type Mode string
 
-// Embedded runs the Harness inside the OpenClaw gateway process.
-const Embedded Mode = "embedded"
+// The execution modes.
+const (
+	// Embedded runs the Harness inside the OpenClaw gateway process.
+	Embedded Mode = "embedded"
+	// Dedicated runs the Harness as a process of its own.
+	Dedicated Mode = "dedicated"
+)
 
 // Capabilities is all that the rest of Berth knows about a driver.
 type Capabilities struct {

@@ -11,18 +11,11 @@ import (
 	"berth/internal/provider"
 )
 
-// Harness installs, configures and talks to one runtime.
-type Harness interface {
-	// Installed reports, without blocking, whether Install has finished, in
-	// this process or another.
-	Installed() bool
-	// Install fetches the pinned runtime unless it is there, and reports each
+// Runtime installs, configures and talks to the programs that run one Agent.
+type Runtime interface {
+	// Install fetches the pinned programs unless they are there, and reports each
 	// slow step in a short sentence. Callers that overlap share one install.
 	Install(ctx context.Context, progress func(string)) error
-	// Admit checks a Configuration's values against the installed runtime's
-	// schema. Problems are faults whose paths point into values, and whose
-	// messages never quote a value.
-	Admit(ctx context.Context, values json.RawMessage) error
 	// Launch lays Berth's settings over a version's Configuration and returns
 	// the process that runs it.
 	Launch(spec Spec, at compute.Placement) (compute.Process, error)
@@ -32,6 +25,18 @@ type Harness interface {
 	Converse(ctx context.Context, to Endpoint, turn Turn, emit func(Event)) error
 }
 
+// Harness is a Runtime that also has the schema for Configurations.
+type Harness interface {
+	Runtime
+	// Installed reports, without blocking, whether Install has finished, in
+	// this process or another.
+	Installed() bool
+	// Admit checks a Configuration's values against the installed runtime's
+	// schema. Problems are faults whose paths point into values, and whose
+	// messages never quote a value.
+	Admit(ctx context.Context, values json.RawMessage) error
+}
+
 // Spec is one version of an Agent with its Secrets opened.
 type Spec struct {
 	Values json.RawMessage
@@ -39,10 +44,14 @@ type Spec struct {
 	Model provider.Target
 	// ModelKey is empty for a provider that needs none.
 	ModelKey string
+	// AccessToken stands in for ModelKey where Codex signs in as a service account.
+	AccessToken string
 	// Env holds the values of the Configuration's Secret bindings.
 	Env map[string]string
 	// Token is what Berth will present to the runtime.
 	Token string
+	// BrowserOrigin is where people open the Agent's browser chat, if it has one.
+	BrowserOrigin string
 }
 
 // Endpoint reaches a running Agent through its Compute Driver.
