@@ -193,8 +193,17 @@ SELECT namespace_id, 'secret', id, name FROM secrets
 UNION ALL
 SELECT namespace_id, 'configuration', id, id FROM configurations WHERE agent_count = 0;
 
-CREATE VIEW resource_names (id, name) AS
-SELECT id, name FROM namespaces
-UNION ALL SELECT id, name FROM secrets
-UNION ALL SELECT id, name FROM agents
-UNION ALL SELECT id, name FROM api_keys;
+-- A binding on the whole reaches its parts too.
+CREATE VIEW resource_parts (whole_id, part_id) AS
+SELECT id, configuration_id FROM agents;
+
+-- What each Agent's principal is to hold a grant on.
+CREATE VIEW principal_needs (principal_id, resource_id) AS
+SELECT principal_id, secret_id FROM agent_secrets JOIN agents ON id = agent_id;
+
+CREATE VIEW resource_names (id, kind, namespace_id, name) AS
+SELECT 'installation', 'installation', '', name FROM installation
+UNION ALL SELECT id, 'namespace', id, name FROM namespaces
+UNION ALL SELECT id, 'secret', namespace_id, name FROM secrets
+UNION ALL SELECT id, 'configuration', namespace_id, id FROM configurations
+UNION ALL SELECT id, 'agent', namespace_id, name FROM agents;

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
 	"berth/internal/access"
@@ -21,7 +22,12 @@ type adminKeyCommand struct {
 
 func (c adminKeyCommand) Run(ctx context.Context, log *slog.Logger) error {
 	return c.printFromAccounts(ctx, log, func(_ *installation.Installation, accounts *account.Service) (string, error) {
-		return accounts.IssueAdminKey(ctx, c.Name, c.ExpiresIn)
+		in := account.KeyInput{Name: c.Name}
+		if c.ExpiresIn != 0 {
+			in.ExpiresIn = new(int64(math.Ceil(c.ExpiresIn.Seconds())))
+		}
+		issued, err := accounts.IssueAdminKey(ctx, in)
+		return issued.Value, err
 	})
 }
 

@@ -1,9 +1,10 @@
 // Package access decides who may do what.
 //
-// Everything is denied unless a binding gives the actor a Role that lists the
-// action for that kind of resource, on the Installation, on the resource's
-// Namespace, or on the resource itself. No action implies another. The
-// built-in Roles are defined by the migrations.
+// Everything is denied unless a binding gives the actor, or one of its groups, a
+// Role that lists the action for that kind of resource: on the Installation, on
+// the resource's Namespace, on the resource itself, or on the Agent that it is
+// part of. No action implies another. The built-in Roles are defined by the
+// migrations, and the iam package has the operations that change the rest.
 package access
 
 import "strings"
@@ -17,6 +18,10 @@ type Actor struct {
 // Cleanup is Berth removing what a draft or a deleted Agent left unused. It may
 // delete Secrets and Configurations, and nothing else.
 var Cleanup = Actor{ID: "sys_cleanup", Name: "Berth clean-up"}
+
+// Host is whoever runs a command with access to the data directory. It names
+// the actor in audit records and holds no Role.
+var Host = Actor{ID: "sys_host", Name: "Command on the server"}
 
 // Action is something that can be done to a resource.
 type Action string
@@ -32,6 +37,9 @@ const (
 	Administer Action = "administer"
 )
 
+// Actions lists every Action.
+func Actions() []Action { return []Action{Create, Read, Update, Delete, Operate, Deploy, Administer} }
+
 // Kind is a type of resource.
 type Kind string
 
@@ -43,6 +51,11 @@ const (
 	KindConfiguration Kind = "configuration"
 	KindAgent         Kind = "agent"
 )
+
+// Kinds lists every Kind, from the widest.
+func Kinds() []Kind {
+	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret}
+}
 
 // Label is the kind's name for people.
 func (k Kind) Label() string { return strings.ToUpper(string(k[:1])) + string(k[1:]) }
@@ -60,6 +73,8 @@ const (
 	Owner             Role = "role_owner"
 	Operator          Role = "role_operator"
 	SecretUser        Role = "role_secret_user"
+	// AgentGrant is what an Agent holds on each Secret that it is bound to.
+	AgentGrant Role = "role_agent_grant"
 )
 
 // Resource is the target of an action. With no ID it stands for any resource
@@ -75,6 +90,14 @@ func Installation() Resource { return Resource{Kind: KindInstallation, ID: "inst
 
 // Namespace is the Namespace with the given ID.
 func Namespace(id string) Resource { return Resource{KindNamespace, id, id} }
+
+// Home is the Namespace with the given ID, or the Installation if that is empty.
+func Home(namespaceID string) Resource {
+	if namespaceID == "" {
+		return Installation()
+	}
+	return Namespace(namespaceID)
+}
 
 // Secret is a Secret in a Namespace.
 func Secret(namespaceID, id string) Resource { return Resource{KindSecret, namespaceID, id} }

@@ -50,13 +50,15 @@ func TestEachBuiltInRoleAllowsExactlyWhatItLists(t *testing.T) {
 		{access.Viewer, inNamespace, may{nil, read, read, read, read}},
 		{access.Member, inNamespace, may{nil, read, read, createAndRead, createAndRead}},
 		{access.Builder, inNamespace, may{nil, read, []access.Action{access.Create, access.Read, access.Operate}, createAndRead, createAndRead}},
-		{access.NamespaceAdmin, inNamespace, may{nil, all, all, all, all}},
+		{access.NamespaceAdmin, inNamespace, may{nil, all[1:], all, all, all}},
 		{access.InstallationAdmin, access.Installation(), may{all, all, all, all, all}},
 		{access.Owner, anAgent, may{agent: all[1:]}},
 		{access.Owner, aConfig, may{configuration: all[1:]}},
 		{access.Operator, anAgent, may{agent: []access.Action{access.Read, access.Operate, access.Deploy}}},
 		{access.Viewer, anAgent, may{agent: read}},
-		{access.SecretUser, aSecret, may{secret: []access.Action{access.Operate}}},
+		{access.SecretUser, aSecret, may{secret: []access.Action{access.Read, access.Operate}}},
+		{access.AgentGrant, aSecret, may{secret: []access.Action{access.Operate}}},
+		{access.Owner, aSecret, may{secret: all[1:]}},
 	} {
 		actor := b.Actor(string(c.role), c.role, c.scope)
 		allowed := func(target access.Resource) (actions []access.Action) {
@@ -193,7 +195,7 @@ func TestListsHoldOnlyWhatTheActorMayReadOnEveryPage(t *testing.T) {
 	assert.Equal(t, []secret.Secret{key}, secrets.Items, "two Roles on it list it once")
 	configurations, err := b.Configurations.List(t.Context(), guest, b.Namespace, false, db.Range{})
 	require.NoError(t, err)
-	assert.Empty(t, configurations.Items)
+	assert.Len(t, configurations.Items, len(shared), "a Role on an Agent reaches its Configuration")
 	namespaces, err := b.Namespaces.List(t.Context(), guest, db.Range{})
 	require.NoError(t, err)
 	require.Len(t, namespaces.Items, 1)

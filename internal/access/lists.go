@@ -27,21 +27,34 @@ func (c *Control) Readable(ctx context.Context, actor Actor, kind Kind, namespac
 	if err := c.Enter(ctx, actor, namespaceID); err != nil {
 		return "", err
 	}
-	if readsAll, err := c.Allows(ctx, actor, Read, Resource{Kind: kind, NamespaceID: namespaceID}); err != nil || readsAll {
-		return table, err
+	return c.Narrow(ctx, actor, Permission{Read, kind}, namespaceID, table)
+}
+
+// Narrow leaves of what [Control.Readable] returned the rows on which actor also holds p.
+func (c *Control) Narrow(ctx context.Context, actor Actor, p Permission, namespaceID, from string) (string, error) {
+	if holdsAll, err := c.Allows(ctx, actor, p.Action, Resource{Kind: p.Kind, NamespaceID: namespaceID}); err != nil || holdsAll {
+		return from, err
 	}
 	// Start from the actor's few bindings, not from the Namespace's many rows.
-	return `(SELECT shared.* FROM (
-		SELECT DISTINCT scope_id FROM permissions
-		WHERE subject_id = :actor AND namespace_id = :namespace AND action = 'read' AND resource_kind = '` + string(kind) + `'
-	) CROSS JOIN ` + table + ` AS shared ON shared.id = scope_id)`, nil
+	return `(SELECT shared.* FROM (` + Shared(p) + `) CROSS JOIN ` + from + ` AS shared ON shared.id = scope_id)`, nil
+}
+
+// Shared is an SQL query for the IDs, as scope_id, of the single resources in
+// :namespace on which the actor was given p. The query binds [Actor.Param].
+func Shared(p Permission) string {
+	given := `SELECT DISTINCT scope_id FROM permissions
+		WHERE actor_id = :actor AND namespace_id = :namespace AND action = '` + string(p.Action) + `' AND resource_kind = '` + string(p.Kind) + `'`
+	if p.Kind != KindConfiguration {
+		return given
+	}
+	return given + ` UNION SELECT part_id FROM resource_parts WHERE whole_id IN (` + given + `)`
 }
 
 // Enterable is an SQL condition: the actor holds a Role in the Namespace whose
 // ID is in idColumn. The query binds [Actor.Param].
 func Enterable(idColumn string) string {
-	return `(EXISTS (SELECT 1 FROM permissions WHERE subject_id = :actor AND scope_id = 'installation' AND action = 'read' AND resource_kind = 'namespace')
-		OR EXISTS (SELECT 1 FROM access_bindings WHERE subject_id = :actor AND namespace_id = ` + idColumn + `))`
+	return `(EXISTS (SELECT 1 FROM permissions WHERE actor_id = :actor AND scope_id = 'installation' AND resource_kind <> 'installation')
+		OR EXISTS (SELECT 1 FROM held_bindings WHERE actor_id = :actor AND namespace_id = ` + idColumn + `))`
 }
 
 // Param binds the actor in a query that uses [Control.Readable] or [Enterable].

@@ -1,5 +1,5 @@
-// Package account turns credentials into actors: passwords, sessions, one-time
-// sign-in links and API keys.
+// Package account keeps the people of an Installation, and turns credentials into
+// actors: passwords, OpenID identities, sessions, one-time links and API keys.
 //
 // Every token is random and stored only as a hash, so the database alone signs
 // nobody in.
@@ -15,16 +15,14 @@ import (
 	"berth/internal/access"
 	"berth/internal/audit"
 	"berth/internal/db"
+	"berth/internal/iam"
 )
-
-// host is whoever runs a command with access to the data directory. It names
-// the actor in audit records and holds no Role.
-var host = access.Actor{ID: "sys_host", Name: "Command on the server"}
 
 // Service holds the operations on accounts.
 type Service struct {
 	DB     *db.DB
 	Access *access.Control
+	IAM    *iam.Service
 
 	failures throttle
 }
@@ -38,10 +36,23 @@ func (s *Service) Expire(ctx context.Context) error {
 	)
 }
 
+// record audits what needs no permission, because people do it to their own account.
 func (s *Service) record(ctx context.Context, actor access.Actor, action, targetKind string, target access.Actor, outcome audit.Outcome) error {
 	return audit.Record(ctx, s.DB, audit.Event{
 		ActorID: actor.ID, ActorName: actor.Name, Action: action, Outcome: outcome,
 		TargetKind: targetKind, TargetID: target.ID, TargetName: target.Name,
+	})
+}
+
+// withdraw runs statements that take access away, each with the one argument.
+func (s *Service) withdraw(ctx context.Context, argument any, statements ...string) error {
+	return s.Access.Withdraw(ctx, func(ctx context.Context) error {
+		for _, statement := range statements {
+			if err := s.DB.Exec(ctx, statement, argument); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -188,9 +188,9 @@ func TestSessionsLinksAndKeysExpire(t *testing.T) {
 	t.Parallel()
 	f, session := claimed(t)
 	link := f.link()
-	key, err := f.Accounts.IssueAdminKey(t.Context(), "CI", time.Hour)
+	key, err := f.Accounts.IssueAdminKey(t.Context(), account.KeyInput{Name: "CI", ExpiresIn: new(int64(3600))})
 	require.NoError(t, err)
-	_, err = f.Accounts.KeyActor(t.Context(), key)
+	_, err = f.Accounts.KeyActor(t.Context(), key.Value)
 	require.NoError(t, err)
 
 	for _, table := range []string{"sessions", "sign_in_links", "api_keys"} {
@@ -200,7 +200,7 @@ func TestSessionsLinksAndKeysExpire(t *testing.T) {
 	f.requireEnded(session)
 	_, err = f.redeem(link, email, password)
 	faulttest.Require(t, err, fault.NotFound)
-	_, err = f.Accounts.KeyActor(t.Context(), key)
+	_, err = f.Accounts.KeyActor(t.Context(), key.Value)
 	faulttest.Require(t, err, fault.Unauthenticated)
 	require.NoError(t, f.Accounts.Expire(t.Context()))
 	assert.Zero(t, f.Count(`sessions`)+f.Count(`sign_in_links`))
@@ -209,12 +209,13 @@ func TestSessionsLinksAndKeysExpire(t *testing.T) {
 func TestAKeyAdministersUntilAnAdministratorRevokesIt(t *testing.T) {
 	t.Parallel()
 	f := unclaimed(t)
-	token, err := f.Accounts.IssueAdminKey(t.Context(), "CI", 0)
+	issued, err := f.Accounts.IssueAdminKey(t.Context(), account.KeyInput{Name: "CI"})
 	require.NoError(t, err)
+	token := issued.Value
 	assert.Zero(t, f.Count(`api_keys WHERE instr(CAST(token_hash AS TEXT), ?)`, token))
 	holder, err := f.Accounts.KeyActor(t.Context(), token+"\n")
 	require.NoError(t, err)
-	keys, err := f.Accounts.ListKeys(t.Context(), holder, db.Range{})
+	keys, err := f.Accounts.Keys(t.Context(), holder, "", db.Range{})
 	require.NoError(t, err)
 	require.Len(t, keys.Items, 1)
 	id := keys.Items[0].ID

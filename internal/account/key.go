@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"database/sql"
 	"strings"
 	"time"
 
@@ -9,64 +10,92 @@ import (
 	"berth/internal/audit"
 	"berth/internal/db"
 	"berth/internal/fault"
-	"berth/internal/naming"
 )
 
-// keyPrefix lets secret scanners, and people, recognise a leaked key.
-const keyPrefix = "berth_"
+const (
+	// keyPrefix lets secret scanners, and people, recognise a leaked key.
+	keyPrefix = "berth_"
+	keyKind   = "api_key"
+	// maxKeySeconds is ten years. Beyond that a key may as well not expire.
+	maxKeySeconds = 3650 * 24 * 60 * 60
+)
 
 // Key describes an API key without holding it.
 type Key struct {
-	ID          string     `json:"id"`
-	PrincipalID string     `json:"servicePrincipalId"`
-	Name        string     `json:"name"`
-	ExpiresAt   *time.Time `json:"expiresAt,omitempty"`
-	CreatedAt   time.Time  `json:"createdAt"`
+	ID            string `json:"id"`
+	PrincipalID   string `json:"servicePrincipalId" doc:"The service principal or the person that it acts as."`
+	PrincipalName string `json:"principalName"`
+	Name          string `json:"name"`
+	// IssuedBy is empty for a key that was made on the server.
+	IssuedBy  string     `json:"issuedBy,omitempty"`
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	CreatedAt time.Time  `json:"createdAt"`
+}
+
+// IssuedKey is a new Key, the one time that its value can be seen.
+type IssuedKey struct {
+	Key
+	Value string `json:"key"`
+}
+
+// KeyInput is a new API key.
+type KeyInput struct {
+	Name      string `json:"name"`
+	ExpiresIn *int64 `json:"expiresIn,omitempty" doc:"In seconds. Without it the key never expires."`
 }
 
 // IssueAdminKey returns a new API key, for someone with access to the data
-// directory. It belongs to a new service principal that administers the
-// Installation. With a lifetime of zero it never expires.
-func (s *Service) IssueAdminKey(ctx context.Context, name string, lifetime time.Duration) (token string, err error) {
+// directory. It belongs to a new service principal that administers the Installation.
+func (s *Service) IssueAdminKey(ctx context.Context, in KeyInput) (issued IssuedKey, err error) {
 	err = s.DB.Write(ctx, func(ctx context.Context) error {
-		principal, err := s.Access.AddPrincipal(ctx, "sp", name)
+		principal, err := s.Access.AddPrincipal(ctx, access.Service, "", in.Name)
 		if err != nil {
 			return err
 		}
 		if err := s.Access.Bind(ctx, principal.ID, access.InstallationAdmin, access.Installation()); err != nil {
 			return err
 		}
-		token, err = s.IssueKey(ctx, principal, name, lifetime)
-		return err
-	})
-	return token, err
-}
-
-// IssueKey returns a new API key for principal, for someone with access to the
-// data directory. It cannot be shown again.
-func (s *Service) IssueKey(ctx context.Context, principal access.Actor, name string, lifetime time.Duration) (string, error) {
-	if err := naming.Check("Key name", name); err != nil {
-		return "", err
-	}
-	if lifetime < 0 {
-		return "", fault.Invalid("/expiresIn", "A key's lifetime must be longer than zero")
-	}
-	key := Key{ID: naming.NewID("key"), CreatedAt: time.Now()}
-	if lifetime > 0 {
-		key.ExpiresAt = new(key.CreatedAt.Add(lifetime))
-	}
-	token := newToken(keyPrefix)
-	return token, s.DB.Write(ctx, func(ctx context.Context) error {
-		err := s.DB.Exec(ctx, `INSERT INTO api_keys (id, principal_id, name, token_hash, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?)`,
-			key.ID, principal.ID, name, hashToken(token), key.ExpiresAt, key.CreatedAt)
-		if err != nil {
+		if issued, err = s.addKey(ctx, access.Host, principal.ID, in); err != nil {
 			return err
 		}
-		return s.record(ctx, host, "create", "api_key", access.Actor{ID: key.ID, Name: name}, audit.Succeeded)
+		return s.record(ctx, access.Host, "create", keyKind, access.Actor{ID: issued.ID, Name: in.Name}, audit.Succeeded)
 	})
+	return issued, err
 }
 
-var errUnknownKey = fault.New(fault.Unauthenticated, "This API key is unknown, expired or revoked. Run “berth admin key” on the server for a new one")
+// IssueOwnKey returns a new API key that acts as actor, who must be a person.
+func (s *Service) IssueOwnKey(ctx context.Context, actor access.Actor, in KeyInput) (issued IssuedKey, err error) {
+	err = s.DB.Write(ctx, func(ctx context.Context) error {
+		switch self, err := s.Self(ctx, actor); {
+		case err != nil:
+			return err
+		case self.Status == Disabled: // Since this request began.
+			return errDisabled
+		}
+		if issued, err = s.addKey(ctx, actor, actor.ID, in); err != nil {
+			return err
+		}
+		return s.record(ctx, actor, "create", keyKind, access.Actor{ID: issued.ID, Name: in.Name}, audit.Succeeded)
+	})
+	return issued, err
+}
+
+// IssueServiceKey returns a new API key that acts as a service principal. Actor
+// must hold all that the principal does, since the key would give it.
+func (s *Service) IssueServiceKey(ctx context.Context, actor access.Actor, principalID string, in KeyInput) (issued IssuedKey, err error) {
+	err = s.changeKeys(ctx, actor, principalID, func(ctx context.Context, owner access.Principal) error {
+		audit.Describe(ctx, "create", "For "+owner.Name)
+		if owner.Kind != access.Service {
+			return fault.Invalid("/servicePrincipalId", "Choose a service principal that was made for a program. People make their own keys, and Agents have none")
+		}
+		issued, err = s.addKey(ctx, actor, principalID, in)
+		audit.Concerning(ctx, keyKind, issued.ID, issued.Name)
+		return err
+	})
+	return issued, err
+}
+
+var errUnknownKey = fault.New(fault.Unauthenticated, "This API key is unknown, expired or revoked. Make a new one in the console, or run “berth admin key” on the server")
 
 // KeyActor returns the owner of an API key.
 func (s *Service) KeyActor(ctx context.Context, token string) (access.Actor, error) {
@@ -75,24 +104,61 @@ func (s *Service) KeyActor(ctx context.Context, token string) (access.Actor, err
 		WHERE token_hash = ? AND (expires_at IS NULL OR expires_at > ?)`, hashToken(strings.TrimSpace(token)), time.Now())
 }
 
-// ListKeys describes every API key to an administrator.
-func (s *Service) ListKeys(ctx context.Context, actor access.Actor, r db.Range) (db.Page[Key], error) {
-	if err := s.Access.Require(ctx, actor, access.Administer, access.Installation()); err != nil {
+// Keys describes the API keys that act as a principal or that it issued, to that
+// principal or to an administrator of its home. With no ID it describes them all.
+func (s *Service) Keys(ctx context.Context, actor access.Actor, principalID string, r db.Range) (_ db.Page[Key], err error) {
+	switch principalID {
+	case "":
+		err = s.Access.Require(ctx, actor, access.Administer, access.Installation())
+	case actor.ID:
+	default:
+		_, _, err = s.IAM.Keep(ctx, actor, principalID)
+	}
+	if err != nil {
 		return db.Page[Key]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, func(row db.Row) (k Key, err error) {
-		err = row.Scan(&k.ID, &k.PrincipalID, &k.Name, &k.ExpiresAt, &k.CreatedAt)
-		return k, err
-	}, func(k Key) string { return k.ID }, `SELECT id, principal_id, name, expires_at, created_at FROM api_keys WHERE id > :after ORDER BY id LIMIT :limit`)
+	return db.Paged(ctx, s.DB, r, scanKey, func(k Key) string { return k.ID },
+		selectKeys+` WHERE :principal IN ('', principal_id, issuer_id) AND keys.id > :after ORDER BY keys.id LIMIT :limit`, sql.Named("principal", principalID))
 }
 
-// RevokeKey ends an API key at once.
+// RevokeKey ends an API key at once, for its owner, for whoever issued it or for
+// an administrator of its owner's home.
 func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id string) error {
-	return s.Access.Change(ctx, actor, access.Administer, access.Resource{Kind: access.KindInstallation, ID: id}, func(ctx context.Context) error {
-		revoked, err := s.DB.Changed(ctx, `DELETE FROM api_keys WHERE id = ?`, id)
-		if err == nil && !revoked {
+	const revoke = `DELETE FROM api_keys WHERE id = ?`
+	return s.DB.Write(ctx, func(ctx context.Context) error {
+		key, err := s.findKey(ctx, id)
+		if err != nil {
+			return err
+		}
+		if key.ID != "" && actor.ID != "" && (actor.ID == key.PrincipalID || actor.ID == key.IssuedBy) {
+			if err := s.withdraw(ctx, id, revoke); err != nil {
+				return err
+			}
+			return s.record(ctx, actor, "delete", keyKind, access.Actor{ID: key.ID, Name: key.Name}, audit.Succeeded)
+		}
+		err = s.changeKeys(ctx, actor, key.PrincipalID, func(ctx context.Context, owner access.Principal) error {
+			audit.Describe(ctx, "delete", "Of "+owner.Name)
+			audit.Concerning(ctx, keyKind, key.ID, key.Name)
+			return s.withdraw(ctx, id, revoke)
+		})
+		if fault.Is(err, fault.NotFound) {
 			return fault.New(fault.NotFound, "There is no such API key. It may have been revoked")
 		}
 		return err
+	})
+}
+
+func (s *Service) changeKeys(ctx context.Context, actor access.Actor, principalID string, write func(context.Context, access.Principal) error) error {
+	return s.DB.Write(ctx, func(ctx context.Context) error {
+		owner, home, err := s.IAM.Keep(ctx, actor, principalID)
+		if err != nil {
+			return err
+		}
+		return s.Access.Change(ctx, actor, access.Administer, home, func(ctx context.Context) error {
+			if err := s.Access.RequireOutranks(ctx, actor, principalID); err != nil {
+				return err
+			}
+			return write(ctx, owner)
+		})
 	})
 }

@@ -1,8 +1,9 @@
 package account
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +15,17 @@ import (
 	"berth/internal/validate"
 )
 
-// LinkLifetime is how long a sign-in link can wait to be used.
-const LinkLifetime = 24 * time.Hour
+// How long a one-time link can wait to be used.
+const (
+	LinkLifetime       = 24 * time.Hour
+	InvitationLifetime = 7 * 24 * time.Hour
+)
+
+// Link lets its holder choose a person's password, once.
+type Link struct {
+	Token     string
+	ExpiresAt time.Time
+}
 
 // NewCredentials are what a person chooses at a sign-in link.
 type NewCredentials struct {
@@ -23,60 +33,83 @@ type NewCredentials struct {
 	Password string `json:"password" form:"password" label:"Password" validate:"required,min=12,max=1024"`
 }
 
-// Claimed reports whether the Installation has its first administrator.
+// Claimed reports whether the Installation has any people.
 func (s *Service) Claimed(ctx context.Context) (bool, error) {
 	return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT EXISTS (SELECT 1 FROM people)`)
 }
 
 // IssueLink returns the token of a one-time link, for someone with access to
-// the data directory. On an unclaimed Installation the link makes the first
-// administrator. Otherwise it sets a new password for the administrator with
-// the given email, or for the earliest one if email is empty.
-func (s *Service) IssueLink(ctx context.Context, email string) (string, error) {
-	token := newToken("")
-	return token, s.DB.Write(ctx, func(ctx context.Context) error {
-		admin, err := db.Get(ctx, s.DB, nil, scanActor, `
+// the data directory. It sets a new password for the administrator with the
+// given email, or for the earliest one if email is empty. While no person is an
+// administrator, the link makes one.
+func (s *Service) IssueLink(ctx context.Context, email string) (token string, err error) {
+	err = s.DB.Write(ctx, func(ctx context.Context) error {
+		admins, err := db.All(ctx, s.DB, scanActor, `
 			SELECT people.id, name FROM people JOIN principals USING (id)
-			JOIN access_bindings ON subject_id = people.id AND role_id = ?1 AND scope_id = 'installation'
-			WHERE ?2 IN ('', email_key) ORDER BY created_at LIMIT 1`,
-			access.InstallationAdmin, naming.Key(strings.TrimSpace(email)))
+			JOIN access_bindings ON subject_id = people.id AND role_id = ? AND scope_id = 'installation'
+			WHERE NOT disabled ORDER BY created_at`, access.InstallationAdmin)
 		if err != nil {
 			return err
 		}
-		if claimed, err := s.Claimed(ctx); err != nil {
-			return err
-		} else if claimed && admin.ID == "" {
+		var holder access.Actor
+		wanted := naming.Key(strings.TrimSpace(email))
+		if i := slices.IndexFunc(admins, func(a access.Actor) bool { return wanted == "" || wanted == naming.Key(a.Name) }); i >= 0 {
+			holder = admins[i]
+		} else if len(admins) > 0 {
 			return fault.At(fault.NotFound, "/email", "No administrator has that email. Leave it out to get a link for the first one")
 		}
-		err = s.DB.Exec(ctx, `INSERT INTO sign_in_links (token_hash, person_id, expires_at) VALUES (?, ?, ?)`,
-			hashToken(token), sql.NullString{String: admin.ID, Valid: admin.ID != ""}, time.Now().Add(LinkLifetime))
-		if err != nil {
+		link, err := s.addLink(ctx, access.Host, holder.ID, LinkLifetime)
+		if token = link.Token; err != nil {
 			return err
 		}
-		return s.record(ctx, host, "create", "sign_in_link", admin, audit.Succeeded)
+		return s.record(ctx, access.Host, "issue-link", "person", holder, audit.Succeeded)
 	})
+	return token, err
 }
 
-// LinkHolder returns the person whom a link is for, without using it up. The
-// actor is zero if the link makes the first administrator.
-func (s *Service) LinkHolder(ctx context.Context, token string) (access.Actor, error) {
-	spent := fault.New(fault.NotFound, "This link was already used or has expired. Run “berth admin link” on the server for a new one")
-	return db.Get(ctx, s.DB, spent, scanActor, `
-		SELECT coalesce(id, ''), coalesce(name, '') FROM sign_in_links LEFT JOIN principals ON id = person_id
-		WHERE token_hash = ? AND expires_at > ?`, hashToken(token), time.Now())
+// NewLink gives an administrator a link to pass on: an invitation, or the way
+// back in after a lost password. The person's earlier links stop working.
+func (s *Service) NewLink(ctx context.Context, actor access.Actor, personID string) (link Link, err error) {
+	err = s.changePerson(ctx, actor, personID, "issue-link", func(ctx context.Context, p Person) error {
+		lifetime := LinkLifetime
+		switch p.Status {
+		case Disabled:
+			return fault.New(fault.ResourceConflict, "%s is disabled. Enable them first", p.Email)
+		case Invited:
+			lifetime = InvitationLifetime
+		case Active:
+		}
+		if err := s.DB.Exec(ctx, `DELETE FROM sign_in_links WHERE person_id = ?`, p.ID); err != nil {
+			return err
+		}
+		link, err = s.addLink(ctx, actor, p.ID, lifetime)
+		return err
+	})
+	return link, err
+}
+
+var errSpentLink = fault.New(fault.NotFound,
+	"This link was already used or has expired. Ask an Installation admin for a new one, or run “berth admin link” on the server")
+
+// LinkHolder returns the person whom a link is for, without using it up. That
+// is the zero Person if the link makes the first administrator.
+func (s *Service) LinkHolder(ctx context.Context, token string) (Person, error) {
+	id, err := db.Get(ctx, s.DB, errSpentLink, db.Column[string],
+		`SELECT coalesce(person_id, '') FROM sign_in_links WHERE token_hash = ? AND expires_at > ?`, hashToken(token), time.Now())
+	if err != nil || id == "" {
+		return Person{}, err
+	}
+	return s.find(ctx, id)
 }
 
 // RedeemLink sets the holder's password, ends their other sessions and links,
 // and returns the token of a new session. An existing person keeps their email.
 func (s *Service) RedeemLink(ctx context.Context, token string, chosen NewCredentials) (session string, err error) {
-	person, err := s.LinkHolder(ctx, token)
+	holder, err := s.LinkHolder(ctx, token)
 	if err != nil {
 		return "", err
 	}
-	chosen.Email = strings.TrimSpace(chosen.Email)
-	if person.ID != "" {
-		chosen.Email = person.Name
-	}
+	chosen.Email = cmp.Or(holder.Email, strings.TrimSpace(chosen.Email))
 	if err := validate.Struct(chosen); err != nil {
 		return "", err
 	}
@@ -87,15 +120,13 @@ func (s *Service) RedeemLink(ctx context.Context, token string, chosen NewCreden
 		if _, err := s.LinkHolder(ctx, token); err != nil {
 			return err
 		}
-		if err := s.DB.Exec(ctx, `DELETE FROM sign_in_links WHERE person_id IS NULL OR person_id = ?`, person.ID); err != nil {
-			return err
-		}
+		person := holder.Actor()
 		if person.ID == "" {
-			person, err = s.addFirstAdministrator(ctx, chosen.Email, hash)
-		} else {
-			err = s.replacePassword(ctx, person, hash)
+			if person, err = s.addFirstAdministrator(ctx, chosen.Email); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if err := s.replacePassword(ctx, person, hash); err != nil {
 			return err
 		}
 		session, err = s.startSession(ctx, person)
@@ -104,12 +135,17 @@ func (s *Service) RedeemLink(ctx context.Context, token string, chosen NewCreden
 	return session, err
 }
 
-func (s *Service) addFirstAdministrator(ctx context.Context, email, hash string) (access.Actor, error) {
-	person, err := s.Access.AddPrincipal(ctx, "usr", email)
-	if err != nil {
-		return person, err
+func (s *Service) addLink(ctx context.Context, issuer access.Actor, personID string, lifetime time.Duration) (Link, error) {
+	link := Link{Token: newToken(""), ExpiresAt: time.Now().Add(lifetime)}
+	return link, s.DB.Exec(ctx, `INSERT INTO sign_in_links (token_hash, person_id, issuer_id, expires_at) VALUES (?, nullif(?, ''), ?, ?)`,
+		hashToken(link.Token), personID, issuer.ID, link.ExpiresAt)
+}
+
+func (s *Service) addFirstAdministrator(ctx context.Context, email string) (access.Actor, error) {
+	if err := s.DB.Exec(ctx, `DELETE FROM sign_in_links WHERE person_id IS NULL`); err != nil {
+		return access.Actor{}, err
 	}
-	err = s.DB.Exec(ctx, `INSERT INTO people (id, email_key, password_hash, created_at) VALUES (?, ?, ?, ?)`, person.ID, naming.Key(email), hash, time.Now())
+	person, err := s.insertPerson(ctx, email)
 	if err != nil {
 		return person, err
 	}
@@ -117,14 +153,4 @@ func (s *Service) addFirstAdministrator(ctx context.Context, email, hash string)
 		return person, err
 	}
 	return person, s.record(ctx, person, "create", "person", person, audit.Succeeded)
-}
-
-func (s *Service) replacePassword(ctx context.Context, person access.Actor, hash string) error {
-	if err := s.DB.Exec(ctx, `UPDATE people SET password_hash = ? WHERE id = ?`, hash, person.ID); err != nil {
-		return err
-	}
-	if err := s.DB.Exec(ctx, `DELETE FROM sessions WHERE person_id = ?`, person.ID); err != nil {
-		return err
-	}
-	return s.record(ctx, person, "update", "person", person, audit.Succeeded)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"berth/internal/access"
+	"berth/internal/audit"
 	"berth/internal/db"
 )
 
@@ -27,7 +28,8 @@ func (s *Service) Grant(ctx context.Context, actor access.Actor, a Agent) error 
 			}
 			scope := access.Secret(a.NamespaceID, id)
 			err := s.Access.Change(ctx, actor, access.Operate, scope, func(ctx context.Context) error {
-				return s.Access.Bind(ctx, a.ServicePrincipalID, access.SecretUser, scope)
+				audit.Describe(ctx, "grant", "To the Agent “"+a.Name+"”")
+				return s.Access.Bind(ctx, a.ServicePrincipalID, access.AgentGrant, scope)
 			})
 			if err != nil {
 				return err
@@ -56,10 +58,13 @@ func (s *Service) DropUnusedGrants(ctx context.Context, a Agent) error {
 }
 
 func (s *Service) grants(ctx context.Context, a Agent) (bound, held []string, err error) {
-	bound, err = db.All(ctx, s.DB, db.Column[string], `SELECT DISTINCT secret_id FROM agent_secrets WHERE agent_id = ? ORDER BY 1`, a.ID)
-	if err != nil {
+	if bound, err = s.boundSecrets(ctx, a); err != nil {
 		return nil, nil, err
 	}
-	held, err = s.Access.Scopes(ctx, a.ServicePrincipalID, access.SecretUser)
+	held, err = s.Access.Scopes(ctx, a.ServicePrincipalID)
 	return bound, held, err
+}
+
+func (s *Service) boundSecrets(ctx context.Context, a Agent) ([]string, error) {
+	return db.All(ctx, s.DB, db.Column[string], `SELECT DISTINCT secret_id FROM agent_secrets WHERE agent_id = ? ORDER BY 1`, a.ID)
 }

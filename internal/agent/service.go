@@ -30,8 +30,8 @@ type Service struct {
 }
 
 // Create saves an Agent, its service principal and its initial files together,
-// and makes actor its Owner. Actor must be able to update the Configuration and
-// to operate every Secret that the Agent would use.
+// and makes actor the Owner of it and so of its Configuration. Actor must be able
+// to update the Configuration and to operate every Secret that the Agent would use.
 func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID string, in Input) (created Agent, err error) {
 	target := access.Agent(namespaceID, naming.NewID("agt"))
 	err = s.Access.Change(ctx, actor, access.Create, target, func(ctx context.Context) error {
@@ -51,63 +51,14 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err := s.Access.Bind(ctx, actor.ID, access.Owner, target); err != nil {
 			return err
 		}
+		// Whoever is removed from the Agent must not keep a way in through its Configuration.
+		if err := s.Access.Unbind(ctx, actor.ID, in.ConfigurationID); err != nil {
+			return err
+		}
 		created, err = s.find(ctx, namespaceID, target.ID)
 		return err
 	})
 	return created, err
-}
-
-// Update edits an Agent. A running one takes the change at its next deploy.
-func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, id string, patch Patch) (updated Agent, err error) {
-	err = s.Change(ctx, actor, access.Update, namespaceID, id, func(ctx context.Context, a Agent) error {
-		a = patch.appliedTo(a)
-		if err := fault.Join(a.RequireActive(), naming.Check(nameLabel, a.Name), checkMethod(a.HarnessAuth)); err != nil {
-			return err
-		}
-		if err := s.requireUsable(ctx, actor, namespaceID, a.ConfigurationID, a.HarnessAuth); err != nil {
-			return err
-		}
-		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, '') WHERE id = ?`,
-			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), id)
-		if err != nil {
-			return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
-		}
-		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
-			return err
-		}
-		if err := s.DropUnusedGrants(ctx, a); err != nil {
-			return err
-		}
-		updated, err = s.find(ctx, namespaceID, id)
-		return err
-	})
-	return updated, err
-}
-
-// UpdateConfiguration edits a Configuration. Since that can change where an
-// Agent's key is sent, actor must be able to operate the key of each Agent that
-// uses it.
-func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, namespaceID, id string, patch configuration.Patch) (updated configuration.Configuration, err error) {
-	err = s.DB.Write(ctx, func(ctx context.Context) error {
-		if updated, err = s.Configurations.Update(ctx, actor, namespaceID, id, patch); err != nil {
-			return err
-		}
-		users, err := db.All(ctx, s.DB, s.scan, selectAgents+` WHERE a.configuration_id = ?`, id)
-		if err != nil {
-			return err
-		}
-		for _, a := range users {
-			if err := s.requireUsableKey(ctx, actor, namespaceID, a.HarnessAuth); err != nil {
-				return err
-			}
-			if err := s.DropUnusedGrants(ctx, a); err != nil {
-				return err
-			}
-			s.Notify(ctx, a.ID)
-		}
-		return nil
-	})
-	return updated, err
 }
 
 // Change is the frame of every operation that changes a saved Agent: it
@@ -129,7 +80,7 @@ func (s *Service) Notify(ctx context.Context, id string) {
 }
 
 func (s *Service) insert(ctx context.Context, target access.Resource, in Input) error {
-	principal, err := s.Access.AddPrincipal(ctx, "sp", "Agent "+target.ID)
+	principal, err := s.Access.AddPrincipal(ctx, access.OfAgent, target.NamespaceID, "Agent "+target.ID)
 	if err != nil {
 		return err
 	}
@@ -143,60 +94,4 @@ func (s *Service) insert(ctx context.Context, target access.Resource, in Input) 
 
 func (s *Service) stageFiles(ctx context.Context, id string, files workspace.Files) error {
 	return s.DB.Exec(ctx, `INSERT OR REPLACE INTO initial_files (agent_id, name, content) SELECT ?, key, value FROM json_each(?)`, id, db.JSON(files))
-}
-
-func (s *Service) restageFiles(ctx context.Context, a Agent, given workspace.Files) error {
-	if given == nil {
-		return nil
-	}
-	if err := a.RequireNeverDeployed(); err != nil {
-		return err
-	}
-	files, err := Options{InitialFiles: given}.files()
-	if err != nil {
-		return err
-	}
-	return s.stageFiles(ctx, a.ID, files)
-}
-
-// requireUsable keeps anyone from reaching a Secret through an Agent.
-func (s *Service) requireUsable(ctx context.Context, actor access.Actor, namespaceID, configurationID string, auth *HarnessAuth) error {
-	const path = "/configurationId"
-	if configurationID == "" {
-		return fault.Invalid(path, "Enter the ID of the Agent's Configuration")
-	}
-	if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, configurationID)); err != nil {
-		return fault.Under(path, err)
-	}
-	config, err := s.Configurations.Find(ctx, namespaceID, configurationID)
-	if err != nil {
-		return fault.Under(path, err)
-	}
-	return fault.Join(
-		s.requireUsableKey(ctx, actor, namespaceID, auth),
-		fault.Under("/configuration", s.Configurations.RequireUsableSecrets(ctx, actor, namespaceID, config.SecretBindings)),
-	)
-}
-
-func (s *Service) requireUsableKey(ctx context.Context, actor access.Actor, namespaceID string, auth *HarnessAuth) error {
-	switch {
-	case auth == nil:
-		return nil
-	case auth.Source == nil:
-		return fault.Invalid(sourcePath, "Choose the Secret that holds the API key")
-	}
-	return s.Secrets.RequireUsable(ctx, actor, namespaceID, sourcePath, *auth.Source)
-}
-
-func (p Patch) appliedTo(a Agent) Agent {
-	if p.Name != nil {
-		a.Name = *p.Name
-	}
-	if p.ConfigurationID != nil {
-		a.ConfigurationID = *p.ConfigurationID
-	}
-	if p.HarnessAuth != nil {
-		a.HarnessAuth = *p.HarnessAuth
-	}
-	return a
 }

@@ -21,6 +21,7 @@ import (
 	"berth/internal/deletion"
 	"berth/internal/deployment"
 	"berth/internal/harness"
+	"berth/internal/iam"
 	"berth/internal/idempotency"
 	"berth/internal/installation"
 	"berth/internal/jobs"
@@ -49,6 +50,7 @@ type Parts struct {
 type App struct {
 	Parts
 	Access         *access.Control
+	IAM            *iam.Service
 	Accounts       *account.Service
 	Namespaces     *namespace.Service
 	Secrets        *secret.Service
@@ -74,7 +76,8 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		return nil, err
 	}
 	a := &App{Parts: p, Access: access.New(database, p.Log), jobs: queue}
-	a.Accounts = &account.Service{DB: database, Access: a.Access}
+	a.IAM = &iam.Service{DB: database, Access: a.Access}
+	a.Accounts = &account.Service{DB: database, Access: a.Access, IAM: a.IAM}
 	a.Namespaces = &namespace.Service{DB: database, Access: a.Access}
 	a.Idempotency = &idempotency.Keys{DB: database, Sealer: sealer}
 	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}

@@ -26,14 +26,16 @@ type Event struct {
 	NamespaceID                      string
 	TargetKind, TargetID, TargetName string
 	Outcome                          Outcome
+	// Detail says more than Action can. It holds names, and never typed text.
+	Detail string
 }
 
 // Record stores the event, in ctx's transaction if there is one.
 func Record(ctx context.Context, database *db.DB, e Event) error {
 	return database.Exec(ctx, `
-		INSERT INTO audit_events (at, request_id, actor_id, actor_name, action, namespace_id, target_kind, target_id, target_name, outcome)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		time.Now(), RequestID(ctx), e.ActorID, e.ActorName, e.Action, e.NamespaceID, e.TargetKind, e.TargetID, e.TargetName, e.Outcome)
+		INSERT INTO audit_events (at, request_id, actor_id, actor_name, action, namespace_id, target_kind, target_id, target_name, outcome, detail)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		time.Now(), RequestID(ctx), e.ActorID, e.ActorName, e.Action, e.NamespaceID, e.TargetKind, e.TargetID, e.TargetName, e.Outcome, e.Detail)
 }
 
 type requestIDKey struct{}

@@ -16,6 +16,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/agent"
+	"berth/internal/audit"
 	"berth/internal/db"
 	"berth/internal/deployment"
 	"berth/internal/harness"
@@ -77,6 +78,7 @@ func NewSession() string { return strings.ToLower(rand.Text()) }
 func (s *Service) Send(ctx context.Context, actor access.Actor, namespaceID, agentID string, in Input) (turn Turn, err error) {
 	var begun *exchange
 	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		audit.Describe(ctx, "chat", "")
 		in.Message = strings.TrimSpace(plaintext.Normalize(in.Message))
 		if err := validate.Struct(in); err != nil {
 			return err
@@ -144,7 +146,8 @@ func (s *Service) LatestSession(ctx context.Context, actor access.Actor, namespa
 
 // Stop ends the turn under way in one of actor's conversations, if there is one.
 func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, agentID, session string) error {
-	return s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(context.Context, agent.Agent) error {
+	return s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, _ agent.Agent) error {
+		audit.Describe(ctx, "stop-answer", "")
 		if underWay, ok := s.exchangeOf(conversation{agentID, actor.ID, session}); ok {
 			underWay.cancel()
 		}

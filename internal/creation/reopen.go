@@ -45,7 +45,7 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, action access.
 	if err := s.Access.Require(ctx, actor, access.Operate, access.Agent(namespaceID, agentID)); err != nil {
 		return Form{}, err
 	}
-	if err := fault.Join(a.RequireActive(), a.RequireNeverDeployed()); err != nil {
+	if err := fault.Join(a.RequireActive(), a.RequireNeverDeployed(), s.Agents.RequireSecrets(ctx, actor, a)); err != nil {
 		return Form{}, err
 	}
 	form, err := s.Open(ctx, actor, namespaceID, NewDraftID())

@@ -7,6 +7,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/agent"
+	"berth/internal/audit"
 	"berth/internal/compute"
 	"berth/internal/fault"
 )
@@ -73,7 +74,7 @@ func (s *Service) run(ctx context.Context, agentID string) (err error) {
 }
 
 func (r *removal) revoke(ctx context.Context) (err error) {
-	if r.requester, err = r.Access.Principal(ctx, r.record.RequestedBy); err != nil {
+	if r.requester, err = r.Access.Requester(ctx, r.record.RequestedBy); err != nil {
 		return err
 	}
 	return r.DB.Write(ctx, func(ctx context.Context) error {
@@ -97,6 +98,7 @@ func (r *removal) verifyAndFinish(ctx context.Context) error {
 
 // finish removes the Agent's records, which frees its name. Its Secrets stay.
 func (r *removal) finish(ctx context.Context, a agent.Agent) error {
+	audit.Describe(ctx, "delete", "Checked that nothing remains")
 	if err := r.DB.Exec(ctx, `DELETE FROM agents WHERE id = ?`, a.ID); err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (f *fixture) keyID() string { return f.agent.HarnessAuth.SecretID() }
 // grants lists the Secrets that an Agent's own identity may use.
 func (f *fixture) grants(a agent.Agent) []string {
 	f.t.Helper()
-	held, err := f.Access.Scopes(f.t.Context(), a.ServicePrincipalID, access.SecretUser)
+	held, err := f.Access.Scopes(f.t.Context(), a.ServicePrincipalID)
 	require.NoError(f.t, err)
 	require.Equal(f.t, len(held), f.Count(`access_bindings WHERE subject_id = ?`, a.ServicePrincipalID), "it holds another Role")
 	return held

@@ -138,6 +138,12 @@ func (r *rollout) start(ctx context.Context) error {
 	if err := r.awaitTurn(ctx); err != nil {
 		return err
 	}
+	// Installing and waiting can take minutes, in which a permission can go.
+	if r.agent.PendingRevisionID == r.version.ID {
+		if err := r.authorize(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.openSecrets(ctx); err != nil {
 		return err
 	}
@@ -227,16 +233,13 @@ func (r *rollout) tryModel(ctx context.Context) error {
 	return err
 }
 
+// callModel reaches as far as whoever deployed the version can now.
 func (r *rollout) callModel(ctx context.Context) error {
-	requester, err := r.requester(ctx)
-	if err != nil {
-		return err
-	}
-	return r.Connections.Try(ctx, requester, r.spec.Model, r.spec.ModelKey)
+	return r.Connections.Try(ctx, access.Actor{ID: r.version.CreatedBy}, r.spec.Model, r.spec.ModelKey)
 }
 
 func (r *rollout) requester(ctx context.Context) (access.Actor, error) {
-	return r.Access.Principal(ctx, r.version.CreatedBy)
+	return r.Access.Requester(ctx, r.version.CreatedBy)
 }
 
 // report shows what a pending deploy is doing. It may be called from an

@@ -2,11 +2,13 @@ package deployment
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"berth/internal/access"
 	"berth/internal/agent"
+	"berth/internal/audit"
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/connection"
@@ -87,6 +89,7 @@ func (s *Service) Deploy(ctx context.Context, actor access.Actor, namespaceID, a
 		if v, err = s.freeze(ctx, actor, a, snapshot); err != nil {
 			return err
 		}
+		audit.Describe(ctx, "deploy", fmt.Sprint("Version ", v.Number))
 		return s.nudge(ctx, a.ID)
 	})
 	return v, err
@@ -95,6 +98,7 @@ func (s *Service) Deploy(ctx context.Context, actor access.Actor, namespaceID, a
 // Stop queues the end of the Agent's processes, and gives up a deploy under way.
 func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, agentID string) (stopped agent.Agent, err error) {
 	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		audit.Describe(ctx, "stop", "")
 		if err := a.RequireActive(); err != nil {
 			return err
 		}
@@ -154,6 +158,7 @@ func (s *Service) CheckModel(ctx context.Context, actor access.Actor, namespaceI
 		r.version.Warnings = fault.From(err).Problems()
 	}
 	return r.version, s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, _ agent.Agent) error {
+		audit.Describe(ctx, "check-model", "")
 		return s.save(ctx, r.version)
 	})
 }

@@ -2,12 +2,12 @@ package secret
 
 import (
 	"context"
-	"database/sql"
 	"strconv"
 	"strings"
 	"time"
 
 	"berth/internal/access"
+	"berth/internal/audit"
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/naming"
@@ -69,18 +69,6 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id s
 		return Secret{}, err
 	}
 	return s.find(ctx, namespaceID, id)
-}
-
-// List returns, by name, the Secrets that actor may read. A search matches part
-// of a name or a whole ID.
-func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Secret], error) {
-	readable, err := s.Access.Readable(ctx, actor, access.KindSecret, namespaceID, "secrets")
-	if err != nil {
-		return db.Page[Secret]{}, err
-	}
-	return db.Paged(ctx, s.DB, r, scan, func(found Secret) string { return naming.Key(found.Name) }, `SELECT `+columns+` FROM `+readable+`
-		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches("secrets")+` ORDER BY name_key LIMIT :limit`,
-		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
 }
 
 // Uses lists what refers to a Secret.
@@ -174,6 +162,7 @@ func (s *Service) replaceValue(ctx context.Context, id string, pasted *string) e
 	if err != nil {
 		return err
 	}
+	audit.Describe(ctx, "update", "Replaced the value")
 	return s.DB.Exec(ctx, `UPDATE secrets SET sealed_value = ?, generation = generation + 1, updated_at = ? WHERE id = ?`,
 		s.Sealer.Seal(id, []byte(value)), time.Now(), id)
 }

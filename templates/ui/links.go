@@ -14,6 +14,8 @@ type Links struct {
 	// Root is the console's path, such as "/console".
 	Root        string
 	NamespaceID string
+	// OfInstallation means that the page concerns the Installation, not the Namespace.
+	OfInstallation bool
 }
 
 type linksKey struct{}
@@ -30,7 +32,7 @@ func To(ctx context.Context) Links {
 }
 
 // In returns the links of another Namespace.
-func (l Links) In(namespaceID string) Links { return Links{l.Root, namespaceID} }
+func (l Links) In(namespaceID string) Links { return Links{Root: l.Root, NamespaceID: namespaceID} }
 
 // Page is the URL of a path in the console. query alternates names and values;
 // an empty value is left out.
@@ -46,6 +48,18 @@ func (l Links) Page(path string, query ...string) string {
 	}
 	add("namespace", l.NamespaceID)
 	return link
+}
+
+// InHome is [Links.Page] for a path that exists both for the Installation and for
+// each Namespace. It stays with whichever the current page concerns.
+func (l Links) InHome(path string, query ...string) string { return l.Page(l.HomePath(path), query...) }
+
+// HomePath is the path that [Links.InHome] links to.
+func (l Links) HomePath(path string) string {
+	if l.OfInstallation {
+		return string(Installation) + path
+	}
+	return path
 }
 
 // Agents is the Agent list.

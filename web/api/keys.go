@@ -17,7 +17,7 @@ type keyRequest struct {
 func (s *server) keyRoutes() {
 	list(s, route{pattern: "GET " + keysPath, id: "listKeys", summary: "List API keys"},
 		func(ctx context.Context, actor access.Actor, in *PageParams) (db.Page[account.Key], error) {
-			return s.Accounts.ListKeys(ctx, actor, in.page())
+			return s.Accounts.Keys(ctx, actor, "", in.page())
 		})
 
 	none(s, route{pattern: "DELETE " + keysPath + "/{keyId}", id: "revokeKey", summary: "Revoke an API key"},

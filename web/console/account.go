@@ -83,7 +83,7 @@ func (r *request) renderWelcome(email string, refusal error) error {
 	}
 	view := screens.WelcomeView{Action: r.Request().URL.EscapedPath(), Email: email, Problems: r.problemsOf(refusal)}
 	if holder.ID != "" {
-		view.Returning, view.Email = true, holder.Name
+		view.Holder, view.Email = holder.Status, holder.Email
 	}
 	return r.render(statusWith(view.Problems), screens.Welcome(view))
 }

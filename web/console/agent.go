@@ -10,7 +10,6 @@ import (
 	"berth/internal/deployment"
 	"berth/internal/fault"
 	"berth/templates/agents"
-	"berth/templates/ui"
 )
 
 // unsavedRevision is the ?revision= of an Agent as it is saved, before any deploy.
@@ -24,7 +23,7 @@ func showOverview(r *request) error {
 	if err != nil {
 		return r.followDeletion(err)
 	}
-	return screen(r, ui.Agents, agents.Overview, view, nil)
+	return screen(r, agents.Overview, view, nil)
 }
 
 func streamOverview(r *request) error {

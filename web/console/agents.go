@@ -8,7 +8,7 @@ import (
 )
 
 func listAgents(r *request) error {
-	listing, place := r.listing(ui.Agents)
+	listing, place := r.listing(string(ui.Agents))
 	page, err := r.app.Agents.List(r.ctx, r.actor, r.namespaceID, listing.Search, place)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func listAgents(r *request) error {
 			view.Unused = append(view.Unused, config)
 		}
 	}
-	return screen(r, ui.Agents, agents.List, view, nil)
+	return screen(r, agents.List, view, nil)
 }
 
 func discardDraft(r *request) error {

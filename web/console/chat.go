@@ -6,7 +6,6 @@ import (
 
 	"berth/internal/chat"
 	"berth/templates/agents"
-	"berth/templates/ui"
 )
 
 func showChat(r *request) error { return r.renderChat(r.QueryParam("session"), "", nil) }
@@ -58,7 +57,7 @@ func (r *request) renderChat(session, typed string, refusal error) error {
 		return r.followDeletion(err)
 	}
 	view.Typed, view.Problems, view.NewSession = typed, r.problemsOf(refusal), chat.NewSession()
-	return screen(r, ui.Agents, agents.Chat, view, view.Problems)
+	return screen(r, agents.Chat, view, view.Problems)
 }
 
 // chat loads a conversation, or the viewer's latest if session is empty.

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"berth/internal/access"
 	"berth/internal/app/apptest"
 )
 
@@ -103,7 +102,7 @@ func TestEachReferenceIsBoundAndGrantedAndNothingElse(t *testing.T) {
 	f.Pick("#binding-GH-"+token.ID).Fill(apiKey, apptest.Key)
 	created := f.create()
 	assert.Equal(t, map[string]string{"GH": token.ID}, s.configurationOf(created).SecretBindings.SecretIDs())
-	granted, err := s.Access.Scopes(t.Context(), created.ServicePrincipalID, access.SecretUser)
+	granted, err := s.Access.Scopes(t.Context(), created.ServicePrincipalID)
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []string{token.ID, created.HarnessAuth.SecretID()}, granted)
 }

@@ -4,7 +4,6 @@ import (
 	"berth/internal/access"
 	"berth/internal/deletion"
 	"berth/templates/agents"
-	"berth/templates/ui"
 )
 
 func deleteAgent(r *request) error {
@@ -22,7 +21,7 @@ func showDeletion(r *request) error {
 	if view.State == deletion.Deleted && view.DraftID != "" {
 		return r.done("Removed “"+view.Name+"”. Its settings are below, and its name is free", r.links.Draft(view.DraftID))
 	}
-	return screen(r, ui.Agents, agents.Deletion, view, nil)
+	return screen(r, agents.Deletion, view, nil)
 }
 
 func streamDeletion(r *request) error {

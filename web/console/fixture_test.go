@@ -181,7 +181,7 @@ const (
 	secretStage        = "INSERT ON secrets"
 	configurationStage = "INSERT ON configurations"
 	agentStage         = "INSERT ON initial_files"
-	grantsStage        = "INSERT ON access_bindings WHEN NEW.role_id = 'role_secret_user'"
+	grantsStage        = "INSERT ON access_bindings WHEN NEW.role_id = 'role_agent_grant'"
 )
 
 func (f form) focus() string { return f.Find("[autofocus]").AttrOr("id", "") }

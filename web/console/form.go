@@ -11,7 +11,6 @@ import (
 	"berth/internal/draft"
 	"berth/internal/secret"
 	"berth/templates/create"
-	"berth/templates/ui"
 )
 
 func showForm(r *request) error {
@@ -114,7 +113,7 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	if r.isPartial() {
 		return r.render(status, create.Partial(&view))
 	}
-	frame, err := r.frame(ui.Agents)
+	frame, err := r.frame()
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"berth/templates/agents"
-	"berth/templates/ui"
 )
 
 const logPollInterval = 500 * time.Millisecond
@@ -19,7 +18,7 @@ func showLogs(r *request) error {
 	if err != nil {
 		return err
 	}
-	return screen(r, ui.Agents, agents.Logs, agents.LogsView{Header: header, Page: page}, nil)
+	return screen(r, agents.Logs, agents.LogsView{Header: header, Page: page}, nil)
 }
 
 func streamLogs(r *request) error {

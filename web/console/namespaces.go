@@ -44,7 +44,7 @@ func (r *request) renderNamespaces(newName string, refusal error) error {
 	if isDenial(refusal) {
 		return refusal
 	}
-	listing, place := r.listing(ui.Namespaces)
+	listing, place := r.listing(string(ui.Namespaces))
 	page, err := r.app.Namespaces.List(r.ctx, r.actor, place)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (r *request) renderNamespaces(newName string, refusal error) error {
 		Listing: listing, Namespaces: page.Items, NewName: newName, Problems: r.problemsOf(refusal),
 		MayCreate: r.may(access.Create, access.Namespace("")),
 	}
-	return screen(r, ui.Namespaces, namespaces.List, view, view.Problems)
+	return screen(r, namespaces.List, view, view.Problems)
 }
 
 func (r *request) renderNamespace(typedName *string, refusal error) (err error) {
@@ -67,5 +67,5 @@ func (r *request) renderNamespace(typedName *string, refusal error) (err error) 
 		return err
 	}
 	view.TypedName = *cmp.Or(typedName, &view.Namespace.Name)
-	return screen(r, ui.Namespaces, namespaces.Settings, view, view.Problems)
+	return screen(r, namespaces.Settings, view, view.Problems)
 }

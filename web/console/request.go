@@ -83,6 +83,14 @@ func (con *Console) inNamespace(next handler) echo.HandlerFunc {
 	})
 }
 
+// inInstallation serves a page that concerns the Installation as a whole.
+func (con *Console) inInstallation(next handler) echo.HandlerFunc {
+	return con.signedIn(func(r *request) error {
+		r.links.OfInstallation = true
+		return next(r)
+	})
+}
+
 // reading lets a page that only reads share query results with others, for as
 // long as nothing is written. It must not wrap a stream, which has to see changes.
 func (con *Console) reading(next echo.HandlerFunc) echo.HandlerFunc {
@@ -106,9 +114,9 @@ func (r *request) namespaces() ([]namespace.Namespace, error) {
 	return page.Items, err
 }
 
-// frame gathers what surrounds a screen of the given section.
-func (r *request) frame(section ui.Section) (frame ui.Frame, err error) {
-	frame = ui.Frame{Actor: r.actor, Section: section, Warning: r.app.Driver.Capabilities().IsolationWarning}
+// frame gathers what surrounds a screen.
+func (r *request) frame() (frame ui.Frame, err error) {
+	frame = ui.Frame{Actor: r.actor, Section: r.section(), Warning: r.app.Driver.Capabilities().IsolationWarning}
 	if frame.Namespaces, err = r.namespaces(); err != nil {
 		return frame, err
 	}
@@ -117,13 +125,23 @@ func (r *request) frame(section ui.Section) (frame ui.Frame, err error) {
 	} else if len(frame.Namespaces) == db.DefaultLimit {
 		frame.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.namespaceID)
 	}
+	frame.InNamespace, frame.InInstallation = r.held(access.Namespace(r.namespaceID)), r.held(access.Installation())
 	var flashErr error
 	frame.Flash, flashErr = r.session.TakeFlash(r.Response())
 	return frame, errors.Join(err, flashErr)
 }
 
-// may reports whether to offer a control. The operation behind it decides for
-// real, so a failed check only hides it.
+// held says which controls to offer. The operation behind each decides for real,
+// so a failed check only hides them.
+func (r *request) held(target access.Resource) access.Permissions {
+	held, err := r.app.Access.Held(r.ctx, r.actor, target)
+	if err != nil {
+		r.app.Log.WarnContext(r.ctx, "permissions not checked", "error", err)
+	}
+	return held
+}
+
+// may is [request.held] for one control.
 func (r *request) may(action access.Action, target access.Resource) bool {
 	allowed, err := r.app.Access.Allows(r.ctx, r.actor, action, target)
 	if err != nil {
@@ -132,10 +150,18 @@ func (r *request) may(action access.Action, target access.Resource) bool {
 	return allowed
 }
 
-// listing reads a list's place from the URL.
-func (r *request) listing(section ui.Section) (ui.Listing, db.Range) {
+// listing reads from the URL the place in the list that is shown at path.
+func (r *request) listing(path string) (ui.Listing, db.Range) {
 	cursor := r.QueryParam("cursor")
-	return ui.Listing{Section: section, Search: r.QueryParam("q"), Cursor: cursor}, db.Range{Limit: pageSize, Cursor: cursor}
+	return ui.Listing{Path: path, Search: r.QueryParam("q"), Cursor: cursor}, db.Range{Limit: pageSize, Cursor: cursor}
+}
+
+// home is the Installation or the Namespace, whichever the page concerns.
+func (r *request) home() access.Resource {
+	if r.links.OfInstallation {
+		return access.Installation()
+	}
+	return access.Namespace(r.namespaceID)
 }
 
 func (r *request) id() string { return r.Param("id") }

@@ -33,8 +33,8 @@ func (r *request) renderTo(buffer *bytes.Buffer, component templ.Component) erro
 }
 
 // screen renders a signed-in page, as a refusal if it has problems.
-func screen[View any](r *request, section ui.Section, page func(ui.Frame, View) templ.Component, view View, problems ui.Problems) error {
-	frame, err := r.frame(section)
+func screen[View any](r *request, page func(ui.Frame, View) templ.Component, view View, problems ui.Problems) error {
+	frame, err := r.frame()
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 	title := cmp.Or(failureTitles[failure.Code], "That did not work")
 	var err error
 	if r.actor, err = r.session.Actor(); err == nil {
-		if frame, err := r.frame(r.section()); err == nil {
+		if frame, err := r.frame(); err == nil {
 			return r.render(status, ui.FailurePage(frame, title, failure.Message))
 		}
 	}
@@ -109,7 +109,7 @@ func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 
 // section is the part of the console that the URL is in.
 func (r *request) section() ui.Section {
-	for _, section := range []ui.Section{ui.Secrets, ui.Namespaces} {
+	for _, section := range ui.Sections() {
 		if strings.HasPrefix(r.Request().URL.Path, r.links.Root+string(section)) {
 			return section
 		}

@@ -49,7 +49,7 @@ func (r *request) renderSecrets(newName string, refusal error) error {
 	if isDenial(refusal) {
 		return refusal
 	}
-	listing, place := r.listing(ui.Secrets)
+	listing, place := r.listing(string(ui.Secrets))
 	page, err := r.app.Secrets.List(r.ctx, r.actor, r.namespaceID, listing.Search, place)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (r *request) renderSecrets(newName string, refusal error) error {
 		Listing: listing, Secrets: page.Items, NewName: newName, Problems: r.problemsOf(refusal),
 		MayCreate: r.may(access.Create, access.Secret(r.namespaceID, "")),
 	}
-	return screen(r, ui.Secrets, secrets.List, view, view.Problems)
+	return screen(r, secrets.List, view, view.Problems)
 }
 
 func (r *request) renderSecret(typedName *string, refusal error) (err error) {
@@ -75,5 +75,5 @@ func (r *request) renderSecret(typedName *string, refusal error) (err error) {
 		return err
 	}
 	view.TypedName = *cmp.Or(typedName, &view.Secret.Name)
-	return screen(r, ui.Secrets, secrets.Secret, view, view.Problems)
+	return screen(r, secrets.Secret, view, view.Problems)
 }

@@ -114,7 +114,7 @@ func TestAChangedServicePrincipalStopsTheGrant(t *testing.T) {
 	f, stranger := s.filledForm(), s.Nobody("Stranger")
 	remove := s.Trigger("AFTER INSERT ON draft_stages WHEN NEW.stage = 'agent'", "UPDATE agents SET principal_id = '"+stranger.ID+"'")
 	assert.Contains(t, f.refused(), "given no Secrets")
-	assert.Zero(t, s.Count("access_bindings WHERE role_id = ?", access.SecretUser))
+	assert.Zero(t, s.Count("access_bindings WHERE role_id = ?", access.AgentGrant))
 	saved := s.idIn("agents")
 
 	remove()
@@ -150,7 +150,7 @@ func TestRetryCredentialAccessAddsOnlyWhatIsMissing(t *testing.T) {
 	f.sync().Pick("#binding-GH-"+token.ID).Fill(apiKey, apptest.Key)
 	f.failingAt(grantsStage)
 	principal := s.column(`SELECT principal_id FROM agents`)[0]
-	require.NoError(t, s.Access.Bind(t.Context(), principal, access.SecretUser, access.Secret(s.Namespace, token.ID)))
+	require.NoError(t, s.Access.Bind(t.Context(), principal, access.AgentGrant, access.Secret(s.Namespace, token.ID)))
 	s.FailWrites("INSERT ON access_bindings WHEN NEW.scope_id = '" + token.ID + "'")
 
 	f.Reload().Press("Retry credential access")

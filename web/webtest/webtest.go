@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
+	"berth/internal/account"
 	"berth/internal/app/apptest"
 	"berth/web"
 	"berth/web/session"
@@ -63,18 +64,17 @@ func New(tb testing.TB, options Options) *Site {
 // APIKey returns a new API key of actor.
 func (s *Site) APIKey(actor access.Actor) string {
 	s.tb.Helper()
-	key, err := s.Accounts.IssueKey(s.tb.Context(), actor, "Test key", 0)
+	key, err := s.Accounts.IssueOwnKey(s.tb.Context(), s.Enroll(actor), account.KeyInput{Name: "Test key"})
 	require.NoError(s.tb, err)
-	return key
+	return key.Value
 }
 
-// SessionCookie signs actor in as a person, without the cost of a password.
+// SessionCookie signs a person in, without the cost of a password.
 func (s *Site) SessionCookie(actor access.Actor) *http.Cookie {
 	s.tb.Helper()
 	token := rand.Text()
 	hash := sha256.Sum256([]byte(token))
-	s.Exec(`INSERT OR IGNORE INTO people (id, email_key, password_hash, created_at) VALUES (?1, ?1, '', ?2)`, actor.ID, time.Now())
-	s.Exec(`INSERT INTO sessions (token_hash, person_id, expires_at) VALUES (?, ?, ?)`, hash[:], actor.ID, time.Now().Add(time.Hour))
+	s.Exec(`INSERT INTO sessions (token_hash, person_id, expires_at) VALUES (?, ?, ?)`, hash[:], s.Enroll(actor).ID, time.Now().Add(time.Hour))
 
 	reply := httptest.NewRecorder()
 	store := session.NewStore(s.Accounts, s.Installation.Sealer.CookieKey(), s.publicURL)

@@ -3,12 +3,14 @@ package apptest
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/configuration"
+	"berth/internal/naming"
 	"berth/internal/provider"
 	"berth/internal/secret"
 )
@@ -24,8 +26,18 @@ func (b *Berth) Actor(name string, role access.Role, scope access.Resource) acce
 // Nobody makes an identity that holds no Role.
 func (b *Berth) Nobody(name string) access.Actor {
 	b.tb.Helper()
-	actor, err := b.Access.AddPrincipal(b.tb.Context(), "usr", name)
+	actor, err := b.Access.AddPrincipal(b.tb.Context(), access.Person, "", name)
 	require.NoError(b.tb, err)
+	return actor
+}
+
+// Enroll gives an identity the account of a person who has signed in, with its
+// name as the email. Until someone has one, the Installation is unclaimed.
+func (b *Berth) Enroll(actor access.Actor) access.Actor {
+	b.tb.Helper()
+	b.Exec(`
+		INSERT INTO people (id, email_key, created_at, signed_in_at)
+		VALUES (?1, iif(instr(?2, '@'), ?2, ?1), ?3, ?3) ON CONFLICT (id) DO NOTHING`, actor.ID, naming.Key(actor.Name), time.Now())
 	return actor
 }
 

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+
+	"berth/internal/access"
+	"berth/internal/configuration"
+	"berth/internal/db"
+	"berth/internal/fault"
+	"berth/internal/naming"
+	"berth/internal/workspace"
+)
+
+// Update edits an Agent. A running one takes the change at its next deploy.
+// Actor must be able to operate its Secrets, both before and after.
+func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, id string, patch Patch) (updated Agent, err error) {
+	err = s.Change(ctx, actor, access.Update, namespaceID, id, func(ctx context.Context, before Agent) error {
+		a := patch.appliedTo(before)
+		if err := fault.Join(a.RequireActive(), naming.Check(nameLabel, a.Name), checkMethod(a.HarnessAuth)); err != nil {
+			return err
+		}
+		if err := s.RequireSecrets(ctx, actor, before); err != nil {
+			return err
+		}
+		if err := s.requireUsable(ctx, actor, namespaceID, a.ConfigurationID, a.HarnessAuth); err != nil {
+			return err
+		}
+		if err := s.swapConfiguration(ctx, actor, before, a.ConfigurationID); err != nil {
+			return err
+		}
+		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, '') WHERE id = ?`,
+			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), id)
+		if err != nil {
+			return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
+		}
+		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
+			return err
+		}
+		if err := s.DropUnusedGrants(ctx, a); err != nil {
+			return err
+		}
+		updated, err = s.find(ctx, namespaceID, id)
+		return err
+	})
+	return updated, err
+}
+
+// UpdateConfiguration edits a Configuration. Since that can change where an
+// Agent's key is sent, actor must be able to operate the Secrets of each Agent
+// that uses it.
+func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, namespaceID, id string, patch configuration.Patch) (updated configuration.Configuration, err error) {
+	err = s.DB.Write(ctx, func(ctx context.Context) error {
+		if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, id)); err != nil {
+			return err
+		}
+		users, err := db.All(ctx, s.DB, s.scan, selectAgents+` WHERE a.namespace_id = ? AND a.configuration_id = ?`, namespaceID, id)
+		if err != nil {
+			return err
+		}
+		for _, a := range users {
+			if err := s.RequireSecrets(ctx, actor, a); err != nil {
+				return err
+			}
+		}
+		if updated, err = s.Configurations.Update(ctx, actor, namespaceID, id, patch); err != nil {
+			return err
+		}
+		for _, a := range users {
+			if err := s.DropUnusedGrants(ctx, a); err != nil {
+				return err
+			}
+			s.Notify(ctx, a.ID)
+		}
+		return nil
+	})
+	return updated, err
+}
+
+// swapConfiguration moves actor's own hold from the Configuration that an Agent
+// is about to take to the one that it leaves, which would otherwise be nobody's.
+func (s *Service) swapConfiguration(ctx context.Context, actor access.Actor, a Agent, nextID string) error {
+	if nextID == a.ConfigurationID {
+		return nil
+	}
+	left := access.Configuration(a.NamespaceID, a.ConfigurationID)
+	isOwner, err := db.Get(ctx, s.DB, nil, db.Column[bool], `
+		SELECT 1 FROM held_bindings WHERE actor_id = ? AND scope_id = ? AND role_id = ?`, actor.ID, a.ID, access.Owner)
+	if err != nil || !isOwner {
+		return err
+	}
+	if err := s.Access.Unbind(ctx, actor.ID, nextID); err != nil {
+		return err
+	}
+	isShared, err := db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT agent_count > 1 FROM configurations WHERE id = ?`, left.ID)
+	if err != nil || isShared {
+		return err
+	}
+	return s.Access.Bind(ctx, actor.ID, access.Owner, left)
+}
+
+func (s *Service) restageFiles(ctx context.Context, a Agent, given workspace.Files) error {
+	if given == nil {
+		return nil
+	}
+	if err := a.RequireNeverDeployed(); err != nil {
+		return err
+	}
+	files, err := Options{InitialFiles: given}.files()
+	if err != nil {
+		return err
+	}
+	return s.stageFiles(ctx, a.ID, files)
+}
+
+func (p Patch) appliedTo(a Agent) Agent {
+	if p.Name != nil {
+		a.Name = *p.Name
+	}
+	if p.ConfigurationID != nil {
+		a.ConfigurationID = *p.ConfigurationID
+	}
+	if p.HarnessAuth != nil {
+		a.HarnessAuth = *p.HarnessAuth
+	}
+	return a
+}
