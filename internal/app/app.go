@@ -13,6 +13,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/account"
 	"berth/internal/agent"
+	"berth/internal/capability"
 	"berth/internal/chat"
 	"berth/internal/compute"
 	"berth/internal/configuration"
@@ -56,6 +57,7 @@ type App struct {
 	Secrets        *secret.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
+	Capabilities   *capability.Service
 	Agents         *agent.Service
 	Creations      *creation.Service
 	Deployments    *deployment.Service
@@ -83,6 +85,10 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}
 	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
+	a.Capabilities = &capability.Service{
+		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
+		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,
+	}
 	a.Agents = &agent.Service{
 		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes,
 		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
@@ -99,7 +105,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
 		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
-		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
+		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments, Harness: p.Harness}
 	return a, nil

@@ -4,11 +4,13 @@ package capability
 
 import (
 	"context"
+	"sync"
 
 	"berth/internal/access"
 	"berth/internal/compute"
 	"berth/internal/harness"
 	"berth/internal/provider"
+	"berth/internal/secret"
 	"berth/internal/workspace"
 )
 
@@ -17,6 +19,7 @@ type Service struct {
 	InstallationID, InstallationName string
 
 	Access  *access.Control
+	Secrets *secret.Service
 	Driver  compute.Driver
 	Harness harness.Harness
 }
@@ -99,7 +102,7 @@ func (s *Service) current() Capabilities {
 	}
 }
 
-func providers() (all []Provider) {
+var providers = sync.OnceValue(func() (all []Provider) {
 	for _, kind := range provider.Kinds() {
 		offered := Provider{ID: kind, Name: kind.Label(), NeedsKey: kind.NeedsKey(), Models: []Model{}}
 		for _, model := range kind.Models() {
@@ -108,4 +111,4 @@ func providers() (all []Provider) {
 		all = append(all, offered)
 	}
 	return all
-}
+})

@@ -13,6 +13,8 @@ type Permissions struct {
 	Agents       Creation       `json:"agents"`
 	Secrets      Creation       `json:"secrets"`
 	Installation Administration `json:"installation"`
+	// UsesAllSecrets is what it takes to use a Secret that one has just created.
+	UsesAllSecrets bool `json:"-"`
 }
 
 // Creation is whether resources of one kind may be created.
@@ -25,13 +27,40 @@ type Administration struct {
 	Administer bool `json:"administer"`
 }
 
+// SecretPermissions names the Secrets that someone can see but not use.
+type SecretPermissions struct {
+	OperateDenied []string `json:"operateDenied"`
+}
+
 // Permissions returns actor's own, in a Namespace where actor holds any Role.
 func (s *Service) Permissions(ctx context.Context, actor access.Actor, namespaceID string) (Permissions, error) {
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return Permissions{}, err
 	}
-	agents, agentsErr := s.Access.Allows(ctx, actor, access.Create, access.Agent(namespaceID, ""))
-	secrets, secretsErr := s.Access.Allows(ctx, actor, access.Create, access.Secret(namespaceID, ""))
-	admin, adminErr := s.Access.Allows(ctx, actor, access.Administer, access.Installation())
-	return Permissions{Creation{agents}, Creation{secrets}, Administration{admin}}, errors.Join(agentsErr, secretsErr, adminErr)
+	held, heldErr := s.Access.Held(ctx, actor, access.Namespace(namespaceID))
+	isAdmin, adminErr := s.Access.Allows(ctx, actor, access.Administer, access.Installation())
+	return Permissions{
+		Agents:         Creation{held.Has(access.Create, access.KindAgent)},
+		Secrets:        Creation{held.Has(access.Create, access.KindSecret)},
+		Installation:   Administration{isAdmin},
+		UsesAllSecrets: held.Has(access.Operate, access.KindSecret),
+	}, errors.Join(heldErr, adminErr)
+}
+
+// SecretPermissions tells someone who may read a Namespace which Secrets their
+// Agents cannot have. Someone who may not create Agents is told of none.
+func (s *Service) SecretPermissions(ctx context.Context, actor access.Actor, namespaceID string) (SecretPermissions, error) {
+	if err := s.Access.Require(ctx, actor, access.Read, access.Namespace(namespaceID)); err != nil {
+		return SecretPermissions{}, err
+	}
+	if creates, err := s.Access.Allows(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil || !creates {
+		return SecretPermissions{OperateDenied: []string{}}, err
+	}
+	denied, err := s.DeniedSecrets(ctx, actor, namespaceID, nil)
+	return SecretPermissions{OperateDenied: denied}, err
+}
+
+// DeniedSecrets is [secret.Service.Denied], beside the form's other reads.
+func (s *Service) DeniedSecrets(ctx context.Context, actor access.Actor, namespaceID string, among []string) ([]string, error) {
+	return s.Secrets.Denied(ctx, actor, namespaceID, among)
 }

@@ -8,6 +8,7 @@ package creation
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -34,7 +35,8 @@ type Form struct {
 	ID          string
 	NamespaceID string
 	Content
-	Journal Journal
+	Journal  Journal
+	Standing Standing
 	// Finished means that the Agent is complete and the form's text is gone.
 	Finished  bool
 	UpdatedAt time.Time
@@ -76,6 +78,8 @@ type Service struct {
 	DB             *db.DB
 	Access         *access.Control
 	Sealer         *seal.Sealer
+	Log            *slog.Logger
+	Reads          Reads
 	Secrets        *secret.Service
 	Configurations *configuration.Service
 	Agents         *agent.Service
@@ -94,10 +98,13 @@ func NewDraftID() string { return naming.NewID(draftPrefix) }
 
 // Open returns one of actor's drafts, or an empty form if the ID is unused.
 func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id string) (Form, error) {
-	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+	standing, err := s.standingOf(ctx, actor, namespaceID)
+	if err != nil {
 		return Form{}, err
 	}
-	return s.load(ctx, actor, namespaceID, id)
+	form, err := s.load(ctx, actor, namespaceID, id)
+	form.Standing, form.Draft = standing, standing.fit(form.Draft)
+	return form, err
 }
 
 // Summary is a draft as a list shows it.

@@ -53,17 +53,31 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 		return Outcome{Form: w.form, Refusal: refusal}, nil
 	}
 
-	if !post.isBehind(w.form.Draft) {
-		w.key = strings.TrimSpace(post.Key)
-	}
-	w.form.Flagged = w.stillFlagged(w.form.Draft)
-	if refusal = w.apply(ctx, post.edits(w.form)...); fault.Is(refusal, fault.Internal) {
+	if refusal = w.edit(ctx, post); fault.Is(refusal, fault.Internal) {
 		return Outcome{}, refusal
 	}
 	if post.Command != nil {
 		refusal = w.run(ctx, post.Command, refusal)
 	}
 	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal}, nil
+}
+
+var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldKeySource),
+	"A typed key would become a Secret, which you may not create and use here. Choose a Secret that is shared with you")
+
+// edit takes in a post's key and inputs.
+func (w *work) edit(ctx context.Context, post Post) error {
+	var keyErr error
+	switch key := strings.TrimSpace(post.Key); {
+	case post.isBehind(w.form.Draft):
+	case w.form.Standing.MayAddSecret():
+		w.key = key
+	case key != "" && post.Inputs[draft.FieldKeySource] != string(draft.SecretKey):
+		keyErr = errTypedKey
+	}
+	w.form.Flagged = w.stillFlagged(w.form.Draft)
+	edits, secretErr := w.admit(ctx, post.edits(w.form))
+	return fault.Join(w.apply(ctx, edits...), keyErr, secretErr)
 }
 
 // run holds a command back after a refused edit, when it would act on something
@@ -99,7 +113,7 @@ func (w *work) apply(ctx context.Context, actions ...draft.Action) error {
 		}
 	}
 	next, refusal := draft.ApplyAll(w.form.Draft, actions...)
-	if next.KeyScope() != w.form.Draft.KeyScope() {
+	if next = w.form.Standing.fit(next); next.KeyScope() != w.form.Draft.KeyScope() {
 		w.key = ""
 	}
 	return fault.Join(w.store(ctx, next, w.stillFlagged(next)), refusal)

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"berth/internal/access"
 	"berth/internal/draft"
 	"berth/internal/fault"
 	"berth/internal/naming"
@@ -25,7 +26,7 @@ func NewSecretField(picker draft.Field, input string) draft.Field {
 func (c CreateSecret) run(ctx context.Context, w *work) error {
 	c.Input.Name = strings.TrimSpace(c.Input.Name)
 	return w.atomically(ctx, func(ctx context.Context) error {
-		created, err := w.Secrets.Create(ctx, w.actor, w.form.NamespaceID, c.Input)
+		created, err := w.addSecret(ctx, c.Input)
 		if err != nil {
 			return fault.Move(err, c.fieldAt)
 		}
@@ -64,9 +65,17 @@ func (w *work) saveSecret(ctx context.Context, what, value string) (secret.Secre
 	if err != nil {
 		return secret.Secret{}, err
 	}
-	created, err := w.Secrets.Create(ctx, w.actor, w.form.NamespaceID, secret.Input{Name: name, Value: value})
+	created, err := w.addSecret(ctx, secret.Input{Name: name, Value: value})
 	if err == nil && (created.Name != name || created.NamespaceID != w.form.NamespaceID) {
 		err = mismatch("Secret")
 	}
 	return created, err
+}
+
+// addSecret makes no Secret that the form could not then use.
+func (w *work) addSecret(ctx context.Context, in secret.Input) (secret.Secret, error) {
+	if err := w.Access.Require(ctx, w.actor, access.Operate, access.Secret(w.form.NamespaceID, "")); err != nil {
+		return secret.Secret{}, err
+	}
+	return w.Secrets.Create(ctx, w.actor, w.form.NamespaceID, in)
 }

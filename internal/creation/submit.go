@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 
-	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/configuration"
 	"berth/internal/connection"
@@ -106,9 +105,8 @@ func (w *work) grantAndFinish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isAdmin, checkErr := w.Access.Allows(ctx, w.actor, access.Administer, access.Installation())
 	err = w.commit(ctx, StageGrants, func(ctx context.Context) (Entry, error) {
-		if isAdmin || checkErr != nil {
+		if !w.form.Standing.leavesGrantsToDeploy() {
 			if err := w.Agents.Grant(ctx, w.actor, saved); err != nil {
 				return Entry{}, err
 			}

@@ -71,6 +71,17 @@ func dependsOnProvider(action Action) bool {
 	return false
 }
 
+// StagedSecret returns the Secret that action would choose, if any, and in which picker.
+func StagedSecret(action Action) (picker Field, secretID string) {
+	switch a := action.(type) {
+	case ChooseSecret:
+		return FieldSecret, a.ID
+	case BindSecret:
+		return BindingField(a.Name), a.SecretID
+	}
+	return "", ""
+}
+
 // Rewrites reports whether action can change the Configuration's values or
 // bindings, or the model that they must agree with. [Settle] does not count:
 // it has nothing left to do in a draft that came from a successful [Plan].

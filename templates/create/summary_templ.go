@@ -193,7 +193,7 @@ func summary(v *View) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.SchemaPending {
+			if known := v.Standing.Capabilities; known != nil && !known.RuntimeInstalled {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"hint\">OpenClaw is not installed yet, so its own check of the Configuration will run at deploy.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

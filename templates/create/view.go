@@ -14,7 +14,6 @@ import (
 	"berth/internal/creation"
 	"berth/internal/draft"
 	"berth/internal/plaintext"
-	"berth/internal/secret"
 	"berth/internal/workspace"
 	"berth/templates/ui"
 )
@@ -25,6 +24,8 @@ const (
 	ButtonInput = "do"
 	// SeenInput holds a [Fingerprint] of each input as the page was sent.
 	SeenInput = "seen"
+	// DeniedInput holds the IDs of the Secrets that the page shows as not usable.
+	DeniedInput = "denied"
 )
 
 // Button is the value of one of the form's buttons. Some have an argument after a colon.
@@ -43,6 +44,7 @@ const (
 	StartOver            Button = "start-over"
 	DiscardConfiguration Button = "discard-configuration"
 	CheckSaved           Button = "check-saved"
+	RetryCheck           Button = "retry-check"
 	NewSecret            Button = "new-secret"
 	MoveIntoSecret       Button = "move-into-secret"
 )
@@ -60,18 +62,12 @@ type View struct {
 	// Focus is the ID of the element that takes the focus, if one does.
 	Focus   string
 	Pickers map[draft.Field]Picker
-
-	MayCreateSecret bool
-	// SchemaPending means that the runtime is not installed yet.
-	SchemaPending bool
 }
 
 // Picker is the state of one Secret picker.
 type Picker struct {
+	creation.Choices
 	Search string
-	// Options has the chosen Secret even if the search would hide it.
-	Options []secret.Secret
-	HasMore bool
 	// NewName is the text in its Create new Secret dialog.
 	NewName string
 }
@@ -106,6 +102,18 @@ func (v *View) seen() string {
 	}
 	return strings.Join(prints, " ")
 }
+
+func (v *View) denied() string {
+	var ids []string
+	for _, picker := range v.Pickers {
+		ids = append(ids, picker.Denied...)
+	}
+	slices.Sort(ids)
+	return strings.Join(slices.Compact(ids), " ")
+}
+
+// mayAddSecret also goes by the pickers: whoever is denied one Secret would be denied a new one.
+func (v *View) mayAddSecret() bool { return v.Standing.MayAddSecret() && v.denied() == "" }
 
 // field describes the input for one of the draft's fields.
 func (v *View) field(field draft.Field, label, hint string) ui.Field {
@@ -197,7 +205,7 @@ func (v *View) unplaced() []string {
 
 func (v *View) secretName(field draft.Field) string {
 	id := v.Draft.Value(field)
-	for _, option := range v.Pickers[field].Options {
+	for _, option := range v.Pickers[field].Secrets {
 		if option.ID == id {
 			return option.Name
 		}

@@ -12,16 +12,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/app"
-	"berth/internal/capability"
 	"berth/web/session"
 )
 
 // server is what the routes share.
 type server struct {
 	*app.App
-	capabilities *capability.Service
-	sessions     *session.Store
-	huma         huma.API
+	sessions *session.Store
+	huma     huma.API
 }
 
 // Mount adds the API of a to router, beneath prefix.
@@ -32,10 +30,6 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 		App:      a,
 		sessions: sessions,
 		huma:     humaecho.NewV4WithGroup(router, root, config(prefix)),
-		capabilities: &capability.Service{
-			InstallationID: a.Installation.ID, InstallationName: a.Installation.Name,
-			Access: a.Access, Driver: a.Driver, Harness: a.Harness,
-		},
 	}
 	s.huma.UseMiddleware(middleware(s.authenticate), middleware(s.checkBody))
 

@@ -6,38 +6,56 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/access"
 	"berth/internal/creation"
 	"berth/internal/draft"
+	"berth/internal/fault"
 	"berth/internal/secret"
 	"berth/templates/create"
 )
 
 func showForm(r *request) error {
 	id := r.QueryParam("draft")
-	if id == "" {
-		if err := r.app.Access.Require(r.ctx, r.actor, access.Create, access.Agent(r.namespaceID, "")); err != nil {
-			return err
-		}
-		// With the draft's ID in the URL, a reload or a second tab finds it.
-		return r.redirect(r.links.Draft(creation.NewDraftID()))
+	isNew := id == ""
+	if isNew {
+		id = creation.NewDraftID()
 	}
 	form, err := r.app.Creations.Open(r.ctx, r.actor, r.namespaceID, id)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return r.refuseForm(err)
+	case isNew:
+		// With the draft's ID in the URL, a reload or a second tab finds it.
+		return r.redirect(r.links.Draft(form.ID))
 	}
 	return r.renderForm(creation.Outcome{Form: form}, "", "")
 }
 
 func postForm(r *request) error {
-	button, argument, _ := strings.Cut(r.posted(create.ButtonInput), ":")
-	post := postOf(r.Request().PostForm)
-	post.Command = r.commandFor(create.Button(button), argument)
+	pressed, argument, _ := strings.Cut(r.posted(create.ButtonInput), ":")
+	button, post := create.Button(pressed), postOf(r.Request().PostForm)
+	post.Command = r.commandFor(button, argument)
 	outcome, err := r.app.Creations.Handle(r.ctx, r.actor, r.namespaceID, r.QueryParam("draft"), post)
+	switch {
+	case err == nil:
+		return r.renderForm(outcome, button, draft.Field(argument))
+	case !r.isHTMX():
+		return r.refuseForm(err)
+	case button == create.RetryCheck && fault.Is(err, fault.Forbidden):
+		return r.redirect(r.links.Draft(r.QueryParam("draft")))
+	}
+	return err // The page stays as it is, with what was typed.
+}
+
+// refuseForm tells someone who may not create Agents why there is no form.
+func (r *request) refuseForm(refusal error) error {
+	if !fault.Is(refusal, fault.Forbidden) {
+		return refusal
+	}
+	frame, err := r.frame()
 	if err != nil {
 		return err
 	}
-	return r.renderForm(outcome, create.Button(button), draft.Field(argument))
+	return r.render(http.StatusForbidden, create.Refusal(frame, fault.From(refusal).Message))
 }
 
 func postOf(posted url.Values) creation.Post {
@@ -90,11 +108,10 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		return r.redirect(r.pageOfSaved(outcome.Form))
 	}
 	view := create.View{
-		Outcome:       outcome,
-		View:          outcome.Draft.View(outcome.KeyTyped || outcome.HasSavedKey()),
-		Pressed:       pressed,
-		Problems:      r.problemsOf(outcome.Refusal),
-		SchemaPending: !r.app.Harness.Installed(),
+		Outcome:  outcome,
+		View:     outcome.Draft.View(outcome.KeyTyped || outcome.HasSavedKey()),
+		Pressed:  pressed,
+		Problems: r.problemsOf(outcome.Refusal),
 	}
 	view.Focus = focusAfter(view, picker)
 	if err := r.loadPickers(&view); err != nil {
@@ -146,6 +163,8 @@ func focusAfter(view create.View, picker draft.Field) string {
 		return create.OptionID(picker, view.Draft.Value(picker))
 	case create.UndoReset, create.MoveIntoSecret:
 		return string(draft.FieldJSON)
+	case create.RetryCheck:
+		return create.AccessPanel
 	case create.StartOver, create.DiscardConfiguration:
 		return string(draft.FieldName)
 	default:
