@@ -42,7 +42,7 @@ type Server struct {
 // trailing slash.
 func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	sessions := session.NewStore(a.Accounts, a.Installation.Sealer.CookieKey(), publicURL)
-	s := &Server{app: a, router: echo.New(), console: console.New(a, sessions, publicURL.Path)}
+	s := &Server{app: a, router: echo.New(), console: console.New(a, sessions, publicURL)}
 
 	crossOrigin, err := refuseCrossOrigin(publicURL)
 	if err != nil {

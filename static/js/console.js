@@ -71,6 +71,7 @@ document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   event.target.closest("[data-dismiss]")?.closest(".notice")?.remove();
   closeMenus(event.target);
+  copy(event.target.closest("[data-copy]"));
   if (!("command" in HTMLButtonElement.prototype)) runCommand(event.target.closest("[commandfor]"));
 
   // A link to a field opens whatever hides it and puts the caret in it.
@@ -103,4 +104,15 @@ function runCommand(button) {
   if (!(dialog instanceof HTMLDialogElement)) return;
   if (button?.getAttribute("command") === "close") dialog.close();
   else dialog.showModal();
+}
+
+/**
+ * Copies the input that a button names. Over plain HTTP there is no clipboard, so it is left selected.
+ * @param {Element | null} button
+ */
+function copy(button) {
+  const input = document.getElementById(button?.getAttribute("data-copy") ?? "");
+  if (!button || !(input instanceof HTMLInputElement)) return;
+  input.select();
+  void navigator.clipboard?.writeText(input.value).then(() => (button.textContent = "Copied"), () => input.focus());
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 
+	"berth/internal/access"
 	"berth/static"
 )
 
@@ -87,6 +88,24 @@ func (l Links) Namespaces() string { return l.Page("/namespaces") }
 // Namespace is a Namespace's settings, or something beneath them.
 func (l Links) Namespace(id, beneath string) string {
 	return l.Page("/namespaces/" + url.PathEscape(id) + beneath)
+}
+
+// Resource is the page of an Agent or a Secret. Other resources have none.
+func (l Links) Resource(r access.Resource) string {
+	switch r.Kind {
+	case access.KindAgent:
+		return l.Agent(r.ID, "")
+	case access.KindSecret:
+		return l.Secret(r.ID, "")
+	default:
+		return ""
+	}
+}
+
+// Revoke removes a binding, made in a Namespace or else on the Installation, and then goes back.
+func (l Links) Revoke(namespaceID, bindingID, back string) string {
+	l.NamespaceID, l.OfInstallation = namespaceID, namespaceID == ""
+	return l.InHome("/access/bindings/"+bindingID+"/delete", "back", back)
 }
 
 // Asset is an embedded file.

@@ -7,6 +7,8 @@ import (
 	"github.com/a-h/templ"
 )
 
+const dateLayout = "2 Jan 2006"
+
 // Count is a number with its noun, such as "1 Agent" or "2 Agents".
 func Count(n int, noun string) string {
 	if n == 1 {
@@ -36,6 +38,6 @@ func ago(t time.Time) string {
 	case age < 30*day:
 		return Count(int(age/day), "day") + " ago"
 	default:
-		return t.Format("2 Jan 2006")
+		return t.Format(dateLayout)
 	}
 }

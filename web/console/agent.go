@@ -36,6 +36,16 @@ func streamOverview(r *request) error {
 	})
 }
 
+func streamHeader(r *request) error {
+	return r.streamAgent(0, func(live *liveRegions) error {
+		header, err := r.header()
+		if err != nil {
+			return err
+		}
+		return live.showHeader(header)
+	})
+}
+
 func deployAgent(r *request) error {
 	version, err := r.app.Deployments.Deploy(r.ctx, r.actor, r.namespaceID, r.id())
 	if err != nil {

@@ -4,6 +4,7 @@ package console
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -22,11 +23,12 @@ type Console struct {
 	sessions *session.Store
 	// prefix is the public URL's path, and root the console's.
 	prefix, root string
+	publicURL    string
 }
 
-// New returns the console of a, served beneath prefix.
-func New(a *app.App, sessions *session.Store, prefix string) *Console {
-	return &Console{app: a, sessions: sessions, prefix: prefix, root: prefix + Path}
+// New returns the console of a, served beneath publicURL.
+func New(a *app.App, sessions *session.Store, publicURL *url.URL) *Console {
+	return &Console{app: a, sessions: sessions, prefix: publicURL.Path, root: publicURL.Path + Path, publicURL: publicURL.String()}
 }
 
 // Serves reports whether a request is for the console.
@@ -76,6 +78,12 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.POST("/secrets/:id/name", con.inNamespace(renameSecret))
 	g.POST("/secrets/:id/value", con.inNamespace(replaceSecret))
 	g.POST("/secrets/:id/delete", con.inNamespace(deleteSecret))
+
+	g.GET("/agents/:id/header/events", con.inNamespace(streamHeader))
+	g.GET("/agents/:id/access", con.inNamespace(showAgentAccess))
+	g.POST("/agents/:id/access", con.inNamespace(shareAgent))
+	g.POST("/secrets/:id/access", con.inNamespace(shareSecret))
+	con.mountAccess(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))

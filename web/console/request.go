@@ -27,6 +27,8 @@ type request struct {
 	session session.Session
 	actor   access.Actor
 	links   ui.Links
+	// publicURL begins a link that is to be used outside the console.
+	publicURL string
 	// namespaceID is as the URL gave it; each operation authorizes it.
 	namespaceID string
 }
@@ -35,6 +37,7 @@ type handler func(*request) error
 
 func (con *Console) newRequest(c echo.Context) *request {
 	r := &request{Context: c, app: con.app, ctx: c.Request().Context(), session: con.sessions.Of(c.Request()), links: ui.Links{Root: con.root}}
+	r.publicURL = con.publicURL
 	r.enter(c.QueryParam("namespace"))
 	return r
 }
@@ -163,6 +166,14 @@ func (r *request) home() access.Resource {
 	}
 	return access.Namespace(r.namespaceID)
 }
+
+// atomically makes several operations succeed or fail together.
+func (r *request) atomically(operations func(context.Context) error) error {
+	return r.app.Installation.DB.Write(r.ctx, operations)
+}
+
+// back is the page that a control which many pages have was on.
+func (r *request) back() string { return r.afterSignIn(r.QueryParam("back")) }
 
 func (r *request) id() string { return r.Param("id") }
 

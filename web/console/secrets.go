@@ -21,19 +21,19 @@ func createSecret(r *request) error {
 	return r.done("Created the Secret “"+created.Name+"”", r.links.Secrets())
 }
 
-func showSecret(r *request) error { return r.renderSecret(nil, nil) }
+func showSecret(r *request) error { return r.renderSecret(nil, nil, nil) }
 
 func renameSecret(r *request) error {
 	name := r.posted("name")
 	if _, err := r.app.Secrets.Update(r.ctx, r.actor, r.namespaceID, r.id(), secret.Patch{Name: new(strings.TrimSpace(name))}); err != nil {
-		return r.renderSecret(&name, err)
+		return r.renderSecret(&name, err, nil)
 	}
 	return r.done("Saved the name", r.links.Secret(r.id(), ""))
 }
 
 func replaceSecret(r *request) error {
 	if _, err := r.app.Secrets.Update(r.ctx, r.actor, r.namespaceID, r.id(), secret.Patch{Value: new(r.posted("value"))}); err != nil {
-		return r.renderSecret(nil, err)
+		return r.renderSecret(nil, err, nil)
 	}
 	return r.done("Replaced the value. Agents that are running with the old one are marked until you deploy them again", r.links.Secret(r.id(), ""))
 }
@@ -62,7 +62,7 @@ func (r *request) renderSecrets(newName string, refusal error) error {
 	return screen(r, secrets.List, view, view.Problems)
 }
 
-func (r *request) renderSecret(typedName *string, refusal error) (err error) {
+func (r *request) renderSecret(typedName *string, refusal, shareRefusal error) (err error) {
 	if isDenial(refusal) {
 		return refusal
 	}
@@ -74,6 +74,10 @@ func (r *request) renderSecret(typedName *string, refusal error) (err error) {
 	if view.Uses, err = r.app.Secrets.Uses(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
+	path := string(ui.Secrets) + "/" + view.Secret.ID
+	if view.Holders, err = r.holders(target, path, path+"/access", shareRefusal); err != nil {
+		return err
+	}
 	view.TypedName = *cmp.Or(typedName, &view.Secret.Name)
-	return screen(r, secrets.Secret, view, view.Problems)
+	return screen(r, secrets.Secret, view, append(view.Problems, view.Holders.Problems...))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"berth/internal/access"
 	"berth/internal/fault"
 	"berth/templates/agents"
 	"berth/templates/ui"
@@ -16,9 +17,6 @@ import (
 )
 
 const (
-	// recheckInterval is how long a quiet stream goes without a sign of life,
-	// and so how long it can outlast its session.
-	recheckInterval = 15 * time.Second
 	// frameInterval merges a burst of changes, such as the words of a reply.
 	frameInterval = 40 * time.Millisecond
 	// endEvent closes the stream. Its data is the page to go to, if any.
@@ -37,17 +35,19 @@ type liveRegions struct {
 	sent   map[string]string
 }
 
-// streamAgent calls refresh now, after each change of the Agent, and at least
-// every poll. Each call reads with the viewer's own permissions.
+// streamAgent calls refresh now, after each change of the Agent or loss of access,
+// and at least every poll. Each call reads with the viewer's own permissions.
 func (r *request) streamAgent(poll time.Duration, refresh func(*liveRegions) error) error {
 	if _, err := r.header(); err != nil && !errors.Is(err, errLeaving) {
 		return err
 	}
 	changed, stop := r.app.Changes.Watch(r.id())
 	defer stop()
+	withdrawn, stop := r.app.Access.Withdrawals()
+	defer stop()
 	return wire.Streaming(r.ctx, r.Response(), func(ctx context.Context, stream wire.Stream) error {
 		live := &liveRegions{r: r, stream: stream, sent: map[string]string{}}
-		recheck := time.NewTicker(cmp.Or(poll, recheckInterval))
+		recheck := time.NewTicker(cmp.Or(poll, access.RecheckInterval))
 		defer recheck.Stop()
 		for {
 			_, err := r.session.Actor()
@@ -60,6 +60,7 @@ func (r *request) streamAgent(poll time.Duration, refresh func(*liveRegions) err
 			time.Sleep(frameInterval)
 			select {
 			case <-changed:
+			case <-withdrawn:
 			case <-recheck.C:
 				err = stream.KeepAlive()
 			case <-ctx.Done():
