@@ -6,6 +6,7 @@ import "net/http"
 var publicRoutes = []string{
 	"GET /", "GET /console", "GET /console/", "GET /console/static/:version/*",
 	"GET /console/sign-in", "POST /console/sign-in", "GET /console/welcome/:token", "POST /console/welcome/:token",
+	"GET /console/sign-in/sso", "GET /console/sign-in/sso/callback", "POST /console/sign-in/resume",
 	"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json",
 	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
 }

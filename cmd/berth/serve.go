@@ -34,6 +34,7 @@ const (
 type serveCommand struct {
 	dataFlags
 	cacheFlags
+	ssoFlags
 	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
 	PublicURL    string   `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
 	Compute      string   `default:"local" enum:"local" help:"Where Agents run: local."`
@@ -61,6 +62,10 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that by default a busy server collects it many times a second.
 		debug.SetGCPercent(200)
+	}
+	signOn, err := c.singleSignOn()
+	if err != nil {
+		return err
 	}
 	in, err := c.open(ctx)
 	if err != nil {
@@ -90,6 +95,7 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	berth.SSO = signOn
 	return serve(ctx, berth, listener, publicURL)
 }
 

@@ -30,6 +30,7 @@ import (
 	"berth/internal/namespace"
 	"berth/internal/provider"
 	"berth/internal/secret"
+	"berth/internal/sso"
 )
 
 // Parts are the things outside Berth that it works with.
@@ -41,6 +42,8 @@ type Parts struct {
 	Changes   *live.Hub
 	Providers *provider.Client
 	Log       *slog.Logger
+	// SSO is nil unless people can sign in with an OpenID provider.
+	SSO *sso.Client
 
 	// The timeouts default to 5 minutes and 20 seconds.
 	ReadyTimeout     time.Duration

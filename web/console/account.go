@@ -73,6 +73,9 @@ func (r *request) renderSignIn(status int, view screens.SignInView) error {
 		return err
 	}
 	view.Unclaimed = !claimed
+	if r.app.SSO != nil {
+		view.Provider, view.ProviderLink = r.app.SSO.Name(), r.ssoLink(view)
+	}
 	return r.render(status, screens.SignIn(view))
 }
 
