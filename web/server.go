@@ -59,7 +59,7 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	offlineEcho := echo.WrapHandler(http.StripPrefix(publicURL.Path+offline.Path, offline.Handler()))
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
 	s.console.Mount(s.router)
-	api.Mount(s.router, publicURL.Path, a, sessions)
+	api.Mount(s.router, publicURL.Path, a, sessions, func(token string) string { return publicURL.String() + console.WelcomePath(token) })
 
 	compress, err := gzhttp.NewWrapper(gzhttp.ExceptContentTypes([]string{"text/event-stream"}))
 	if err != nil {

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"crypto/rand"
 	"maps"
 	"os"
@@ -10,11 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
+	"berth/internal/account"
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/creation"
 	"berth/internal/db"
+	"berth/internal/iam"
 	"berth/internal/naming"
+	"berth/templates/ui"
+	"berth/web/console"
 	"berth/web/webtest"
 )
 
@@ -25,9 +30,9 @@ type scene map[string]string
 func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	t.Helper()
 	name := rand.Text()
-	keyOwner := site.Nobody(name)
-	site.APIKey(keyOwner)
-	keyID, err := db.Get(t.Context(), site.DB, nil, db.Column[string], `SELECT id FROM api_keys WHERE principal_id = ?`, keyOwner.ID)
+	person, err := site.Accounts.Invite(t.Context(), site.Admin, account.Invitation{Email: name + "@example.com"})
+	require.NoError(t, err)
+	group, err := site.IAM.AddGroup(t.Context(), site.Admin, name)
 	require.NoError(t, err)
 	s := scene{
 		"namespaces":     site.Namespace,
@@ -35,8 +40,11 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		"configurations": site.Configuration(apptest.Values(), nil).ID,
 		"agents":         site.Agent(name).ID,
 		"drafts":         creation.NewDraftID(),
-		"service-keys":   keyID,
+		"people":         person.ID,
+		"groups":         group.ID,
 	}
+	s.furnish(t, site, access.Namespace(site.Namespace), "")
+	s.furnish(t, site, access.Installation(), ofInstallation)
 	switch want {
 	case saved:
 	case running:
@@ -55,6 +63,28 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	return s
 }
 
+// ofInstallation marks the Installation's own, of the things that a Namespace has too.
+const ofInstallation = "installation/"
+
+// furnish adds the things that each home has. Nobody holds the Role, so it can be deleted.
+func (s scene) furnish(t *testing.T, site *webtest.Site, home access.Resource, mark string) {
+	t.Helper()
+	role, err := site.IAM.CreateRole(t.Context(), site.Admin, home, iam.RoleInput{Permissions: access.Permissions{{Action: access.Read, Kind: access.KindAgent}}})
+	require.NoError(t, err)
+	robot, err := site.IAM.AddServicePrincipal(t.Context(), site.Admin, home, iam.PrincipalInput{})
+	require.NoError(t, err)
+	binding, err := site.IAM.Grant(t.Context(), site.Admin, home, robot.ID, access.Viewer)
+	require.NoError(t, err)
+	key, err := site.Accounts.IssueServiceKey(t.Context(), site.Admin, robot.ID, account.KeyInput{Name: "Nightly"})
+	require.NoError(t, err)
+	for segment, id := range map[string]string{
+		"roles": string(role.ID), "service-principals": robot.ID, "principals": robot.ID,
+		"access-bindings": binding.ID, "bindings": binding.ID, "service-keys": key.ID, "keys": key.ID,
+	} {
+		s[mark+segment] = id
+	}
+}
+
 // without returns the scene with the things whose kind is doomed gone.
 func (s scene) without(doomed func(kind string) bool) scene {
 	rest := maps.Clone(s)
@@ -69,9 +99,13 @@ func (s scene) without(doomed func(kind string) bool) scene {
 // path fills in a route's parameters.
 func (s scene) path(pattern string) string {
 	segments := strings.Split(pattern, "/")
+	var mark string
+	if strings.HasPrefix(pattern, "/iam/") || strings.HasPrefix(pattern, console.Path+string(ui.Installation)) {
+		mark = ofInstallation
+	}
 	for i, segment := range segments {
 		if strings.HasPrefix(segment, ":") {
-			segments[i] = s[segments[i-1]]
+			segments[i] = cmp.Or(s[mark+segments[i-1]], s[segments[i-1]])
 		}
 	}
 	return strings.Join(segments, "/")

@@ -121,30 +121,41 @@ func (s *Service) Keys(ctx context.Context, actor access.Actor, principalID stri
 		selectKeys+` WHERE :principal IN ('', principal_id, issuer_id) AND keys.id > :after ORDER BY keys.id LIMIT :limit`, sql.Named("principal", principalID))
 }
 
-// RevokeKey ends an API key at once, for its owner, for whoever issued it or for
-// an administrator of its owner's home.
+// Key describes an API key to its owner, to whoever issued it or to an
+// administrator of its owner's home.
+func (s *Service) Key(ctx context.Context, actor access.Actor, id string) (Key, error) {
+	key, err := s.findKey(ctx, id)
+	if err != nil || key.isOf(actor) {
+		return key, err
+	}
+	switch _, _, err := s.IAM.Keep(ctx, actor, key.PrincipalID); {
+	case fault.Is(err, fault.NotFound):
+		return Key{}, fault.New(fault.NotFound, "There is no such API key. It may have been revoked")
+	case err != nil:
+		return Key{}, err
+	}
+	return key, nil
+}
+
+// RevokeKey ends an API key at once, for anyone who may see it.
 func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id string) error {
 	const revoke = `DELETE FROM api_keys WHERE id = ?`
 	return s.DB.Write(ctx, func(ctx context.Context) error {
-		key, err := s.findKey(ctx, id)
+		key, err := s.Key(ctx, actor, id)
 		if err != nil {
 			return err
 		}
-		if key.ID != "" && actor.ID != "" && (actor.ID == key.PrincipalID || actor.ID == key.IssuedBy) {
+		if key.isOf(actor) {
 			if err := s.withdraw(ctx, id, revoke); err != nil {
 				return err
 			}
 			return s.record(ctx, actor, "delete", keyKind, access.Actor{ID: key.ID, Name: key.Name}, audit.Succeeded)
 		}
-		err = s.changeKeys(ctx, actor, key.PrincipalID, func(ctx context.Context, owner access.Principal) error {
+		return s.changeKeys(ctx, actor, key.PrincipalID, func(ctx context.Context, owner access.Principal) error {
 			audit.Describe(ctx, "delete", "Of "+owner.Name)
 			audit.Concerning(ctx, keyKind, key.ID, key.Name)
 			return s.withdraw(ctx, id, revoke)
 		})
-		if fault.Is(err, fault.NotFound) {
-			return fault.New(fault.NotFound, "There is no such API key. It may have been revoked")
-		}
-		return err
 	})
 }
 

@@ -14,6 +14,10 @@ const selectKeys = `
 	SELECT keys.id, principal_id, principals.name, keys.name, iif(issuer_id = 'sys_host', '', issuer_id), expires_at, created_at
 	FROM api_keys AS keys JOIN principals ON principals.id = principal_id`
 
+func (k Key) isOf(actor access.Actor) bool {
+	return actor.ID != "" && (actor.ID == k.PrincipalID || actor.ID == k.IssuedBy)
+}
+
 func (in KeyInput) check() error {
 	var lifetimeErr error
 	if in.ExpiresIn != nil && (*in.ExpiresIn < 1 || *in.ExpiresIn > maxKeySeconds) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,10 +25,11 @@ const (
 
 // answer is a turn that has begun and that its sender is waiting for.
 type answer struct {
-	server *server
-	actor  access.Actor
-	agent  AgentParam
-	turn   chat.Turn
+	server  *server
+	request *http.Request
+	actor   access.Actor
+	agent   AgentParam
+	turn    chat.Turn
 }
 
 // deliver sends the answer in the form that the request accepts.
@@ -68,15 +70,28 @@ func (a answer) stream(ctx context.Context, stream wire.Stream) error {
 // await returns an error for a turn that ended early, so that no script takes
 // half an answer for a whole one.
 func (a answer) await(ctx context.Context, progress func(chat.Turn)) (chat.Turn, error) {
+	ctx, stop := a.server.Access.While(ctx, a.permitted)
+	defer stop()
 	turn, err := a.server.Chats.Follow(ctx, a.actor, a.agent.NamespaceID, a.agent.AgentID, a.turn, progress)
+	if err != nil {
+		return turn, cmp.Or(context.Cause(ctx), err)
+	}
 	switch turn.State {
 	case chat.Failed:
 		return turn, fault.New(fault.DependencyUnavailable, "%s", turn.Failure)
 	case chat.Stopped:
 		return turn, fault.New(fault.ResourceConflict, "The answer was stopped before it was complete")
 	default:
-		return turn, err
+		return turn, nil
 	}
+}
+
+// permitted fails once the request's key, session or permission has gone.
+func (a answer) permitted(ctx context.Context) error {
+	if _, err := a.server.sender(a.request.WithContext(ctx)); err != nil {
+		return err
+	}
+	return a.server.Access.Require(ctx, a.actor, access.Operate, access.Agent(a.agent.NamespaceID, a.agent.AgentID))
 }
 
 func sendEvent(stream wire.Stream, name string, body any) error {

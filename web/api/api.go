@@ -19,22 +19,26 @@ import (
 type server struct {
 	*app.App
 	sessions *session.Store
+	linkURL  func(token string) string
 	huma     huma.API
 }
 
-// Mount adds the API of a to router, beneath prefix.
-func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store) {
+// Mount adds the API of a to router, beneath prefix. linkURL says where a
+// one-time sign-in link leads.
+func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store, linkURL func(token string) string) {
 	rewordHumaErrors()
 	root := router.Group(prefix)
 	s := &server{
 		App:      a,
 		sessions: sessions,
+		linkURL:  linkURL,
 		huma:     humaecho.NewV4WithGroup(router, root, config(prefix)),
 	}
 	s.huma.UseMiddleware(middleware(s.authenticate), middleware(s.checkBody))
 
 	s.installationRoutes()
 	s.keyRoutes()
+	s.iamRoutes()
 	s.namespaceRoutes()
 	s.secretRoutes()
 	s.configurationRoutes()

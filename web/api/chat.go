@@ -35,9 +35,9 @@ func (s *server) chatRoutes() {
 	}}
 	register(s, send, func(ctx context.Context, actor access.Actor, in *agentRequest[chat.Input]) (*huma.StreamResponse, error) {
 		turn, err := s.Chats.Send(ctx, actor, in.NamespaceID, in.AgentID, in.Body)
-		pending := answer{server: s, actor: actor, agent: in.AgentParam, turn: turn}
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			c := humaecho.UnwrapV4(ctx)
+			pending := answer{server: s, request: c.Request(), actor: actor, agent: in.AgentParam, turn: turn}
 			if err := pending.deliver(c); err != nil {
 				c.Error(err)
 			}

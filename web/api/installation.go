@@ -22,6 +22,11 @@ func (s *server) installationRoutes() {
 			return s.Capabilities.Permissions(ctx, actor, in.NamespaceID)
 		})
 
+	one(s, route{pattern: "GET " + namespacePath + "/permissions/secrets", id: "getSecretPermissions", summary: "List the Secrets that the caller may not use"},
+		func(ctx context.Context, actor access.Actor, in *NamespaceParam) (capability.SecretPermissions, error) {
+			return s.Capabilities.SecretPermissions(ctx, actor, in.NamespaceID)
+		})
+
 	one(s, route{pattern: "GET " + namespacePath + "/agent-capabilities", id: "getAgentCapabilities", summary: "List the choices for a new Agent"},
 		func(ctx context.Context, actor access.Actor, in *NamespaceParam) (agentCapabilities, error) {
 			choices, err := s.Capabilities.ForAgents(ctx, actor, in.NamespaceID)

@@ -12,11 +12,6 @@ type namespaceInput struct {
 	Name string `json:"name"`
 }
 
-type createNamespaceRequest struct {
-	IdempotencyParam
-	Body namespaceInput
-}
-
 func (s *server) namespaceRoutes() {
 	list(s, route{pattern: "GET /namespaces", id: "listNamespaces", summary: "List Namespaces"},
 		func(ctx context.Context, actor access.Actor, in *PageParams) (db.Page[namespace.Namespace], error) {
@@ -24,7 +19,7 @@ func (s *server) namespaceRoutes() {
 		})
 
 	create(s, route{pattern: "POST /namespaces", id: "createNamespace", summary: "Create a Namespace"},
-		func(ctx context.Context, actor access.Actor, in *createNamespaceRequest) (namespace.Namespace, error) {
+		func(ctx context.Context, actor access.Actor, in *rootCreateRequest[namespaceInput]) (namespace.Namespace, error) {
 			return s.Namespaces.Create(ctx, actor, in.Body.Name)
 		})
 

@@ -35,6 +35,7 @@ func TestEveryOperationIsNamedAndInTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/api.md")
 	require.NoError(t, err)
 	shorten := strings.NewReplacer(agentRoute, "A", namespaceRoute, "N")
+	inHome := regexp.MustCompile(`^N?/iam/(roles|access-bindings|service-principals|holders)`)
 
 	require.Contains(t, document.Paths, agentRoute)
 	for path, operations := range document.Paths {
@@ -44,7 +45,7 @@ func TestEveryOperationIsNamedAndInTheManual(t *testing.T) {
 			for _, name := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(path, -1) {
 				assert.Contains(t, operation.Parameters, struct{ In, Name string }{"path", name[1]}, operation.OperationID)
 			}
-			row := "`" + strings.ToUpper(method) + " " + shorten.Replace(path) + "`"
+			row := "`" + strings.ToUpper(method) + " " + inHome.ReplaceAllString(shorten.Replace(path), "H/$1") + "`"
 			assert.Positive(t, strings.Count(string(manual), row), "docs/api.md lacks %s", row)
 		}
 	}

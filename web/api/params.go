@@ -51,6 +51,12 @@ type createRequest[Input any] struct {
 	Body Input
 }
 
+// rootCreateRequest makes something outside any Namespace.
+type rootCreateRequest[Input any] struct {
+	IdempotencyParam
+	Body Input
+}
+
 // namespaceRequest sends a body to a Namespace or to one of its collections.
 type namespaceRequest[Input any] struct {
 	NamespaceParam

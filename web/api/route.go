@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,6 +24,8 @@ type route struct {
 	summary string
 	// status is that of a success, if not 200 with data or 204 without.
 	status int
+	// params are those that the input's tags do not describe.
+	params []*huma.Param
 }
 
 // operation translates a request's input into one call to the App.
@@ -89,7 +92,7 @@ func register[In, Out any](s *server, description huma.Operation, op operation[I
 func (r route) describe() huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	return huma.Operation{
-		Method: method, Path: path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status,
+		Method: method, Path: path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status, Parameters: slices.Clone(r.params),
 		// By the time huma reads a body, checkBody has it in memory and has passed it.
 		SkipValidateBody: true, MaxBodyBytes: -1, BodyReadTimeout: -1,
 	}
