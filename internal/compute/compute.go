@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"net"
+
+	"berth/internal/provider"
 )
 
 // Driver places Agents. Callers make one changing call at a time per Agent;
@@ -19,15 +21,29 @@ type Driver interface {
 	Prepare(ctx context.Context, progress func(string)) error
 	// Capabilities never blocks.
 	Capabilities() Capabilities
+	// CheckPlacement returns a [*Refusal] for a Demand that the driver cannot
+	// meet, about the mode if there is more than one. It never blocks.
+	CheckPlacement(demand Demand) error
+	// OperatorKey returns the key that the driver supplies for a provider, or
+	// nothing if it has none.
+	OperatorKey(kind provider.Kind) string
 	// Close ends whatever cannot outlive Berth.
 	Close(ctx context.Context) error
 
-	// Place makes the Agent's storage if it is missing and chooses the port
+	// Place makes the Agent's storage if it is missing and chooses the ports
 	// for its next start. It fails with [ErrNotManaged] on foreign storage.
 	Place(ctx context.Context, agentID string) (Placement, error)
 	// SeedWorkspace gives a placed Agent its first files, all or none. It does
 	// nothing once the workspace exists.
 	SeedWorkspace(ctx context.Context, agentID string, files map[string]string) error
+	// ReadFile returns a file at the top of the workspace. It fails with
+	// fs.ErrNotExist if the file or the workspace is missing, with
+	// [ErrNotPlainFile], or with [ErrTooLarge] beyond limit bytes.
+	ReadFile(ctx context.Context, agentID, name string, limit int) ([]byte, error)
+	// WriteFile makes or replaces such a file in one step, and may run alongside
+	// any other call. It fails with fs.ErrNotExist if the workspace is missing,
+	// or with [ErrNotPlainFile].
+	WriteFile(ctx context.Context, agentID, name string, content []byte) error
 
 	// Start replaces whatever the Agent runs with process, and keeps that
 	// alive until Stop. It does not wait for readiness.
@@ -57,24 +73,14 @@ type Driver interface {
 // ownership record, or that the record names another Agent.
 var ErrNotManaged = errors.New("storage is not managed by Berth")
 
-// Mode says where a Harness runs.
-type Mode string
-
-// The execution modes.
-const (
-	// Embedded runs the Harness inside the OpenClaw gateway process.
-	Embedded Mode = "embedded"
-	// Dedicated runs the Harness as a process of its own.
-	Dedicated Mode = "dedicated"
+// Why a workspace file cannot be used.
+var (
+	// ErrNotPlainFile means that the Agent has put a link, a directory or a
+	// special file in its place.
+	ErrNotPlainFile = errors.New("not a plain file")
+	// ErrTooLarge means that it is longer than the caller's limit.
+	ErrTooLarge = errors.New("file is too large")
 )
-
-// Capabilities is all that the rest of Berth knows about a driver.
-type Capabilities struct {
-	Modes []Mode
-	// IsolationWarning says why Agents run without a sandbox, and the remedy.
-	// It is empty when they have one.
-	IsolationWarning string
-}
 
 // Placement is an Agent's world as its own process sees it.
 type Placement struct {
@@ -84,6 +90,8 @@ type Placement struct {
 	Settings string
 	// Port is where the process must listen, on loopback.
 	Port int
+	// CompanionPort is the same for [Process.Companion].
+	CompanionPort int
 	// BerthURL is where the process reaches Berth, with no trailing slash.
 	BerthURL string
 }
@@ -103,6 +111,10 @@ type Process struct {
 	ReadyPath string
 	// Secrets are masked in the process's output before it is stored.
 	Secrets []string
+	// Companion is a second process with the same storage and log, and with an
+	// environment and Installs of its own. The two start, restart and stop
+	// together, and are ready when both are. It cannot have one itself.
+	Companion *Process
 }
 
 // Phase is the observed state of an Agent's process.

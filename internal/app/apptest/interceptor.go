@@ -99,7 +99,7 @@ func (i *Interceptor) Place(ctx context.Context, agentID string) (compute.Placem
 	if err == nil {
 		i.mu.Lock()
 		defer i.mu.Unlock()
-		i.ports[agentID] = append(i.ports[agentID], placement.Port)
+		i.ports[agentID] = append(i.ports[agentID], placement.Port, placement.CompanionPort)
 	}
 	return placement, err
 }

@@ -22,6 +22,7 @@ import (
 
 	"berth/internal/compute"
 	"berth/internal/compute/local/proctree"
+	"berth/internal/provider"
 )
 
 // Options configures a [Driver]. Only DataDir is required.
@@ -29,6 +30,10 @@ type Options struct {
 	DataDir string
 	// BerthURL is where Agents reach Berth.
 	BerthURL string
+	// NoDedicated refuses to place Agents in Dedicated mode.
+	NoDedicated bool
+	// OperatorKeys are the model keys of Agents whose key is operator-managed.
+	OperatorKeys map[provider.Kind]string
 
 	// Isolation defaults to [IsolationAuto].
 	Isolation Isolation

@@ -46,9 +46,18 @@ func (s *supervisor) watchHealth(ctx context.Context) time.Time {
 }
 
 func (s *supervisor) probe(ctx context.Context) bool {
+	for _, p := range s.programs {
+		if !p.isReady(ctx) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p program) isReady(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(s.port)+s.process.ReadyPath, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(p.port)+p.ReadyPath, nil)
 	if err != nil {
 		return false
 	}

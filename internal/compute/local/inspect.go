@@ -45,8 +45,10 @@ func (d *Driver) Inspect(ctx context.Context, agentID string) (compute.Footprint
 		footprint.Remains = append(footprint.Remains, describeProcess(p))
 	}
 	// Once the Agent has no process, whoever listens on its port is a stranger.
-	if port := d.ports.of(agentID); port != 0 && len(live) > 0 && isListening(ctx, port) {
-		footprint.Remains = append(footprint.Remains, fmt.Sprintf("port %d", port))
+	for _, role := range []role{principal, companion} {
+		if port := d.ports.of(holder{agentID, role}); port != 0 && len(live) > 0 && isListening(ctx, port) {
+			footprint.Remains = append(footprint.Remains, fmt.Sprintf("port %d", port))
+		}
 	}
 
 	root, err := dir.open()

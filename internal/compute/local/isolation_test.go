@@ -191,7 +191,7 @@ func TestPrepareProvesTheSandboxOnce(t *testing.T) {
 	}
 
 	assert.Equal(t, []string{"Fetching bubblewrap"}, steps)
-	assert.Equal(t, compute.Capabilities{Modes: []compute.Mode{compute.Embedded}}, f.Capabilities())
+	assert.Empty(t, f.Capabilities().IsolationWarning)
 }
 
 func TestWhereNoSandboxWorks(t *testing.T) {

@@ -2,50 +2,23 @@ package local
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"berth/internal/compute"
 	"berth/internal/compute/local/proctree"
 	"berth/internal/compute/local/sandbox"
-	"berth/internal/fault"
 )
 
-// launcher is everything needed to run an Agent's process, again and again.
+// launcher is everything needed to run an Agent's programs, again and again.
 type launcher struct {
 	dir       agentDir
-	process   compute.Process
+	programs  []program        // By role.
 	sandbox   *sandbox.Sandbox // Nil to run without one.
 	processes *proctree.Tree
-}
-
-func checkProcess(process compute.Process) error {
-	if len(process.Command) == 0 || !filepath.IsAbs(process.Command[0]) {
-		return errors.New("the command must begin with an absolute path")
-	}
-	if !strings.HasPrefix(process.ReadyPath, "/") {
-		return fmt.Errorf("ready path %q must begin with a slash", process.ReadyPath)
-	}
-	for name := range process.Files {
-		if !filepath.IsLocal(name) {
-			return fmt.Errorf("file name %q leads out of the settings directory", name)
-		}
-	}
-	for name, value := range process.Env {
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return fault.New(fault.InvalidRequest, "%q cannot be the name of an environment variable. Rename it", name)
-		}
-		if strings.ContainsRune(value, 0) {
-			return fault.New(fault.InvalidRequest, "The value of %s contains a NUL character. Remove it", name)
-		}
-	}
-	return nil
 }
 
 // writeSettings replaces the contents of a stopped Agent's settings directory.
@@ -76,20 +49,29 @@ func (l launcher) openLogs() (*os.Root, error) {
 	return root.OpenRoot(logsDir)
 }
 
-func (l launcher) command() (*exec.Cmd, error) {
+// secrets are those of every program, since each can read what another stores.
+func (l launcher) secrets() []string {
+	var secrets []string
+	for _, p := range l.programs {
+		secrets = append(secrets, p.Secrets...)
+	}
+	return secrets
+}
+
+func (l launcher) command(p program) (*exec.Cmd, error) {
 	if l.sandbox == nil {
 		return &exec.Cmd{
-			Path: l.process.Command[0],
-			Args: l.process.Command,
-			Env:  l.environment(),
+			Path: p.Command[0],
+			Args: p.Command,
+			Env:  l.environment(p),
 			Dir:  l.dir.join(workspaceDir),
 		}, nil
 	}
 	cmd, err := l.sandbox.Command(sandbox.Spec{
-		Command:  l.process.Command,
-		Env:      l.environment(),
+		Command:  p.Command,
+		Env:      l.environment(p),
 		Dir:      l.dir.join(workspaceDir),
-		ReadOnly: append([]string{l.dir.join(settingsDir)}, l.process.Installs...),
+		ReadOnly: append([]string{l.dir.join(settingsDir)}, p.Installs...),
 		Writable: []string{l.dir.join(homeDir), l.dir.join(tempDir), l.dir.join(stateDir), l.dir.join(workspaceDir)},
 		Hidden:   append(serverHomes(), l.dir.dataDir),
 	})
@@ -101,10 +83,10 @@ func (l launcher) command() (*exec.Cmd, error) {
 }
 
 // environment ends with the driver's variables, since the last of a name wins.
-func (l launcher) environment() []string {
+func (l launcher) environment(p program) []string {
 	var variables []string
-	for _, name := range slices.Sorted(maps.Keys(l.process.Env)) {
-		variables = append(variables, name+"="+l.process.Env[name])
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		variables = append(variables, name+"="+p.Env[name])
 	}
 	return append(variables, l.dir.environment()...)
 }

@@ -24,7 +24,8 @@ func (d *Driver) Start(ctx context.Context, agentID string, process compute.Proc
 	if err != nil {
 		return err
 	}
-	if err := checkProcess(process); err != nil {
+	programs, files, err := d.programsOf(agentID, process)
+	if err != nil {
 		return err
 	}
 	confined, err := d.isolation.decide(ctx, nil)
@@ -36,20 +37,19 @@ func (d *Driver) Start(ctx context.Context, agentID string, process compute.Proc
 		return err
 	}
 	defer root.Close()
-	port := d.ports.of(agentID)
-	if port == 0 {
+	if programs[principal].port == 0 {
 		return fmt.Errorf("start %s: it has not been placed", agentID)
 	}
 
 	if err := d.Stop(ctx, agentID); err != nil {
 		return err
 	}
-	if err := writeSettings(root, process.Files); err != nil {
+	if err := writeSettings(root, files); err != nil {
 		return cannot("write", dir.join(settingsDir), err)
 	}
-	return d.supervise(newSupervisor(d.options, port, launcher{
+	return d.supervise(newSupervisor(d.options, launcher{
 		dir:       dir,
-		process:   process,
+		programs:  programs,
 		sandbox:   confined.sandbox,
 		processes: d.processesOf(dir),
 	}))
@@ -116,7 +116,7 @@ func (d *Driver) Dial(ctx context.Context, agentID string) (net.Conn, error) {
 	if s == nil || !s.running.Load() {
 		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not running")
 	}
-	conn, err := dial(ctx, s.port)
+	conn, err := dial(ctx, s.programs[principal].port)
 	if err != nil {
 		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not answering. Try again in a moment").Because(err)
 	}

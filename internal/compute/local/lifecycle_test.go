@@ -60,10 +60,16 @@ func TestARefusedProcessLeavesTheRunningOneAlone(t *testing.T) {
 	running := f.processes()
 
 	for name, spoil := range map[string]func(*compute.Process){
-		"no command":              func(p *compute.Process) { p.Command = nil },
-		"no ready path":           func(p *compute.Process) { p.ReadyPath = "" },
-		"a NUL in a value":        func(p *compute.Process) { p.Env["A"] = "x\x00--unshare-net" },
-		"an equals sign in name":  func(p *compute.Process) { p.Env["A=B"] = "x" },
+		"no command":             func(p *compute.Process) { p.Command = nil },
+		"no ready path":          func(p *compute.Process) { p.ReadyPath = "" },
+		"a NUL in a value":       func(p *compute.Process) { p.Env["A"] = "x\x00--unshare-net" },
+		"an equals sign in name": func(p *compute.Process) { p.Env["A=B"] = "x" },
+		"a spoilt companion":     func(p *compute.Process) { p.Companion = &compute.Process{} },
+		"a chain of companions":  func(p *compute.Process) { p.Companion = p },
+		"one file name for two": func(p *compute.Process) {
+			p.Files = map[string][]byte{"a": nil}
+			p.Companion = new(*p)
+		},
 		"a file outside settings": func(p *compute.Process) { p.Files = map[string][]byte{"../owner.json": nil} },
 	} {
 		process := shell("true")

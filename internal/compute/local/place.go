@@ -30,27 +30,32 @@ func (d *Driver) Place(ctx context.Context, agentID string) (compute.Placement, 
 	if err := ensureDirs(root, homeDir, tempDir, stateDir); err != nil {
 		return compute.Placement{}, err
 	}
-	port, err := d.nextPort(ctx, agentID)
+	port, err := d.nextPort(ctx, holder{agentID, principal})
+	if err != nil {
+		return compute.Placement{}, err
+	}
+	companionPort, err := d.nextPort(ctx, holder{agentID, companion})
 	if err != nil {
 		return compute.Placement{}, err
 	}
 	return compute.Placement{
-		Home:      dir.join(homeDir),
-		Temp:      dir.join(tempDir),
-		State:     dir.join(stateDir),
-		Workspace: dir.join(workspaceDir),
-		Settings:  dir.join(settingsDir),
-		Port:      port,
-		BerthURL:  strings.TrimRight(d.options.BerthURL, "/"),
+		Home:          dir.join(homeDir),
+		Temp:          dir.join(tempDir),
+		State:         dir.join(stateDir),
+		Workspace:     dir.join(workspaceDir),
+		Settings:      dir.join(settingsDir),
+		Port:          port,
+		CompanionPort: companionPort,
+		BerthURL:      strings.TrimRight(d.options.BerthURL, "/"),
 	}, nil
 }
 
-// nextPort lets a working Agent keep its port, which Start frees in time.
-func (d *Driver) nextPort(ctx context.Context, agentID string) (int, error) {
-	if d.Observe(agentID).Phase == compute.Ready {
-		return d.ports.of(agentID), nil
+// nextPort lets a working process keep its port, which Start frees in time.
+func (d *Driver) nextPort(ctx context.Context, h holder) (int, error) {
+	if s := d.supervisorOf(h.agentID); s != nil && s.observe().Phase == compute.Ready && int(h.role) < len(s.programs) {
+		return d.ports.of(h), nil
 	}
-	return d.ports.assign(ctx, agentID)
+	return d.ports.assign(ctx, h)
 }
 
 // SeedWorkspace implements [compute.Driver].

@@ -19,10 +19,23 @@ const (
 	portCount = 32768 - firstPort
 )
 
-// ports remembers which port is promised to which Agent.
+// role tells apart the processes of an Agent, in the order in which they stop.
+type role int
+
+const (
+	principal role = iota
+	companion
+)
+
+// ports remembers which port is promised to which process.
 type ports struct {
-	mu      sync.Mutex
-	byAgent map[string]promise
+	mu       sync.Mutex
+	promises map[holder]promise
+}
+
+type holder struct {
+	agentID string
+	role    role
 }
 
 // promise holds the UDP port of the same number. That tells every Berth on the
@@ -32,18 +45,18 @@ type promise struct {
 	claim io.Closer
 }
 
-func newPorts() *ports { return &ports{byAgent: map[string]promise{}} }
+func newPorts() *ports { return &ports{promises: map[holder]promise{}} }
 
-// of returns 0 for an Agent that has no port.
-func (p *ports) of(agentID string) int {
+// of returns 0 for a holder that has no port.
+func (p *ports) of(h holder) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.byAgent[agentID].port
+	return p.promises[h].port
 }
 
-// assign gives the Agent a port that is free now: the one it has, if possible.
-func (p *ports) assign(ctx context.Context, agentID string) (int, error) {
-	if previous := p.of(agentID); previous != 0 && !isListening(ctx, previous) {
+// assign gives h a port that is free now: the one it has, if possible.
+func (p *ports) assign(ctx context.Context, h holder) (int, error) {
+	if previous := p.of(h); previous != 0 && !isListening(ctx, previous) {
 		return previous, nil
 	}
 	offset := rand.IntN(portCount)
@@ -53,8 +66,8 @@ func (p *ports) assign(ctx context.Context, agentID string) (int, error) {
 			continue
 		}
 		if claim, err := new(net.ListenConfig).ListenPacket(ctx, "udp", loopback(port)); err == nil {
-			p.release(agentID)
-			p.keep(agentID, promise{port, claim})
+			p.release(h)
+			p.keep(h, promise{port, claim})
 			return port, nil
 		}
 	}
@@ -62,18 +75,18 @@ func (p *ports) assign(ctx context.Context, agentID string) (int, error) {
 		"No port from %d to %d is free on 127.0.0.1. Delete some Agents or end other programs", firstPort, firstPort+portCount-1)
 }
 
-func (p *ports) keep(agentID string, promised promise) {
+func (p *ports) keep(h holder, promised promise) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.byAgent[agentID] = promised
+	p.promises[h] = promised
 }
 
-func (p *ports) release(agentID string) {
+func (p *ports) release(h holder) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if promised, ok := p.byAgent[agentID]; ok {
+	if promised, ok := p.promises[h]; ok {
 		_ = promised.claim.Close() // Nothing was ever sent on it.
-		delete(p.byAgent, agentID)
+		delete(p.promises, h)
 	}
 }
 

@@ -12,12 +12,11 @@ import (
 
 const maxRestartDelay = time.Minute
 
-// supervisor keeps one Agent's process alive from a Start to the next Stop.
+// supervisor keeps one Agent's programs alive from a Start to the next Stop.
 type supervisor struct {
 	launcher
 	options Options
 	logger  *slog.Logger
-	port    int
 
 	// life ends when the supervisor is told to stop, and done closes once it has.
 	life    context.Context
@@ -29,13 +28,12 @@ type supervisor struct {
 	observation compute.Observation
 }
 
-func newSupervisor(options Options, port int, launcher launcher) *supervisor {
+func newSupervisor(options Options, launcher launcher) *supervisor {
 	life, endLife := context.WithCancel(context.Background())
 	return &supervisor{
 		launcher: launcher,
 		options:  options,
 		logger:   options.Logger.With(slog.String("agent", launcher.dir.agentID)),
-		port:     port,
 		life:     life,
 		endLife:  endLife,
 		done:     make(chan struct{}),
@@ -112,17 +110,17 @@ func (s *supervisor) restart() ending {
 // attend follows a run until it exits or the supervisor is told to stop. By
 // the time it returns, the run's processes are gone and its output is stored.
 func (s *supervisor) attend(r *run) ending {
-	alive, cancel := r.whileAlive(s.life)
+	alive, cancel := context.WithCancel(s.life)
 	defer cancel()
+	defer context.AfterFunc(r.whole, cancel)()
 	s.running.Store(true)
 	readyAt := s.watchHealth(alive)
 	s.running.Store(false)
 	ended := ending{stable: !readyAt.IsZero() && time.Since(readyAt) >= s.options.StableAfter}
 
-	select {
-	case <-r.exited:
-		ended.how = r.exit
-	default:
+	if exit := context.Cause(r.whole); exit != nil {
+		ended.how = exit.Error()
+	} else {
 		r.terminate(s.options.StopGrace)
 	}
 	if err := killAll(context.Background(), s.processes); err != nil {

@@ -12,7 +12,8 @@ func (d *Driver) Trash(_ context.Context, agentID string) error {
 	if err != nil {
 		return err
 	}
-	d.ports.release(agentID)
+	d.ports.release(holder{agentID, principal})
+	d.ports.release(holder{agentID, companion})
 	root, err := dir.open()
 	if err != nil {
 		return unlessMissing(err)

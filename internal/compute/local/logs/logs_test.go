@@ -41,7 +41,7 @@ func recordNumbered(t *testing.T, dir *os.Root, first, end, width int) {
 	for n := first; n < end; n++ {
 		fmt.Fprintf(&output, "%*d\n", width-1, n)
 	}
-	require.NoError(t, logs.Record(dir, strings.NewReader(output.String()), redact.New()))
+	require.NoError(t, logs.Record(dir, redact.New(), strings.NewReader(output.String())))
 }
 
 // follow reads to the end of the log, and checks that the lines are numbered
@@ -85,7 +85,7 @@ func TestOutputIsCleanedHoweverItIsSplit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, output := range []io.Reader{strings.NewReader(test.output), iotest.OneByteReader(strings.NewReader(test.output))} {
 				dir := newLog(t)
-				require.NoError(t, logs.Record(dir, output, secrets))
+				require.NoError(t, logs.Record(dir, secrets, output))
 				assert.Equal(t, test.want, read(t, dir, "").Lines)
 			}
 		})
@@ -158,7 +158,7 @@ func TestOutputIsDrainedWhenItCannotBeStored(t *testing.T) {
 	require.NoError(t, os.Remove(dir.Name()))
 	output := strings.NewReader(strings.Repeat("line\n", 50_000))
 
-	require.Error(t, logs.Record(dir, output, redact.New()))
+	require.Error(t, logs.Record(dir, redact.New(), output))
 
 	assert.Zero(t, output.Len())
 }

@@ -4,29 +4,42 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"berth/internal/redact"
 )
 
-// Record appends output to the log in dir until output ends. A log has one
-// recorder at a time.
+// Record appends each output to the log in dir until all have ended, and keeps
+// their lines apart. A log has one recorder at a time.
 //
 // If storing fails, as on a full disk, lines are lost but reading goes on, so
 // that the process is never blocked. The first such error is returned.
-func Record(dir *os.Root, output io.Reader, secrets *redact.Redactor) error {
+func Record(dir *os.Root, secrets *redact.Redactor, outputs ...io.Reader) error {
+	store := &appender{dir: dir}
+	failures := make([]error, len(outputs))
+	var copies sync.WaitGroup
+	for i, output := range outputs {
+		copies.Go(func() { failures[i] = copyClean(store, output, secrets) })
+	}
+	copies.Wait()
+	return errors.Join(append(failures, store.close())...)
+}
+
+func copyClean(store io.Writer, output io.Reader, secrets *redact.Redactor) error {
 	// Escapes go first, because one could sit in the middle of a Secret, and
 	// lines are cut last, because a cut Secret would not be recognised.
-	store := &appender{dir: dir}
 	lines := &lineCutter{out: store}
 	masked := secrets.Writer(lines)
 	// Hiding any WriteTo method keeps each write far smaller than a segment.
 	_, err := io.Copy(&escapeStripper{out: masked}, struct{ io.Reader }{output})
-	return errors.Join(err, masked.Flush(), lines.flush(), store.close())
+	return errors.Join(err, masked.Flush(), lines.flush())
 }
 
 // appender writes whole lines to the newest segment, and rotates.
 type appender struct {
-	dir     *os.Root
+	dir *os.Root
+
+	mu      sync.Mutex
 	file    *os.File
 	size    int64
 	failure error
@@ -34,6 +47,8 @@ type appender struct {
 
 // Write never fails; close reports what went wrong.
 func (a *appender) Write(lines []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if err := a.append(lines); err != nil && a.failure == nil {
 		a.failure = err
 	}
