@@ -33,14 +33,14 @@ func Handler() http.Handler {
 	return mux
 }
 
-func repeat(write func(w http.ResponseWriter, answer wire.Answer, stream bool)) http.HandlerFunc {
+func repeat(write wire.Protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var asked request
 		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequestBytes)).Decode(&asked); err != nil {
 			refuse(w, err)
 			return
 		}
-		write(w, wire.Answer{Model: Model, Text: "You said: " + asked.latestWords()}, asked.Stream)
+		write(w, wire.Answer{Model: Model, Text: "You said: " + asked.latestWords()}, asked.Options)
 	}
 }
 

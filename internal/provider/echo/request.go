@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"berth/internal/provider/internal/wire"
 )
 
 // What OpenClaw adds to the messages of the role "user".
@@ -19,7 +21,7 @@ var (
 
 // request holds a conversation in either protocol.
 type request struct {
-	Stream   bool      `json:"stream"`
+	wire.Options
 	Messages []message `json:"messages"`
 	Input    input     `json:"input"`
 }

@@ -7,9 +7,13 @@ import (
 	"berth/internal/provider/internal/wire"
 )
 
-type protocol func(w http.ResponseWriter, answer wire.Answer, stream bool)
+// The usage that every answer reports, unless it is a [Costing].
+const (
+	InputTokens  = 120
+	OutputTokens = 30
+)
 
-var protocols = map[string]protocol{
+var protocols = map[string]wire.Protocol{
 	"POST /v1/chat/completions": wire.ChatCompletion,
 	"POST /v1/responses":        wire.Response,
 	"POST /v1/messages":         wire.Message,
@@ -19,9 +23,9 @@ var protocols = map[string]protocol{
 type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
-	model   string
-	stream  bool
-	write   protocol
+	asked   Request
+	options wire.Options
+	write   wire.Protocol
 	closing <-chan struct{}
 }
 
@@ -31,7 +35,12 @@ type Reply interface {
 }
 
 // Text answers with text.
-func Text(text string) Reply { return answer{Text: text} }
+func Text(text string) Reply { return Costing(text, InputTokens, OutputTokens) }
+
+// Costing answers with text, and reports the given usage.
+func Costing(text string, inputTokens, outputTokens int) Reply {
+	return answer{Text: text, InputTokens: inputTokens, OutputTokens: outputTokens}
+}
 
 // ToolCall asks the caller to run a tool with arguments, a JSON object.
 func ToolCall(name, arguments string) Reply { return NamespacedToolCall("", name, arguments) }
@@ -39,18 +48,42 @@ func ToolCall(name, arguments string) Reply { return NamespacedToolCall("", name
 // NamespacedToolCall is [ToolCall] for Codex, which has a namespace for each
 // MCP server.
 func NamespacedToolCall(namespace, name, arguments string) Reply {
-	return answer{Call: &wire.Call{Namespace: namespace, Name: name, Arguments: arguments}}
+	return answer{
+		Call:        &wire.Call{Namespace: namespace, Name: name, Arguments: arguments},
+		InputTokens: InputTokens, OutputTokens: OutputTokens,
+	}
 }
 
 // Status fails with an HTTP status and the error that the service sends with
 // it, such as a rate limit for 429 or an outage for 503.
 func Status(status int) Reply { return withStatus(status) }
 
+// OutOfQuota fails as OpenAI does once an account's budget is spent: a 429
+// that waiting does not cure.
+func OutOfQuota() Reply {
+	const message = "You exceeded your current quota"
+	return failure{http.StatusTooManyRequests, wording{"insufficient_quota", "insufficient_quota", message}, wording{kind: "rate_limit_error", message: message}}
+}
+
+// RepeatKey is [Status] with a message that repeats the caller's key.
+func RepeatKey(status int) Reply {
+	return replyFunc(func(c call) {
+		leak := withStatus(status)
+		leak.openAI.message = "The key " + c.asked.Key + " cannot make this request"
+		leak.anthropic.message = leak.openAI.message
+		leak.play(c)
+	})
+}
+
+type replyFunc func(c call)
+
+func (f replyFunc) play(c call) { f(c) }
+
 type answer wire.Answer
 
 func (a answer) play(c call) {
-	a.Model = c.model
-	c.write(c.w, wire.Answer(a), c.stream)
+	a.Model = c.asked.Model
+	c.write(c.w, wire.Answer(a), c.options)
 }
 
 // Hold is a reply that keeps one call waiting.

@@ -87,22 +87,33 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// LastRequest returns the latest request, or the zero Request before any.
+func (s *Server) LastRequest() Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.requests) == 0 {
+		return Request{}
+	}
+	return s.requests[len(s.requests)-1]
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client has left
 	}
 	var asked struct {
-		Model  string `json:"model"`
-		Stream bool   `json:"stream"`
+		wire.Options
+		Model string `json:"model"`
 	}
 	malformed := json.Unmarshal(body, &asked) != nil
 	key := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	s.record(Request{Path: r.URL.Path, Key: key, Model: asked.Model, Body: string(body)})
+	request := Request{Path: r.URL.Path, Key: key, Model: asked.Model, Body: string(body)}
+	s.record(request)
 
 	route := r.Method + " " + r.URL.Path
 	write, isModelCall := protocols[route]
-	c := call{w: w, r: r, model: asked.Model, stream: asked.Stream, write: write, closing: s.closing}
+	c := call{w: w, r: r, asked: request, options: asked.Options, write: write, closing: s.closing}
 	switch {
 	case !isModelCall && route != "GET /v1/models":
 		writePage(w)

@@ -15,7 +15,12 @@ import (
 
 func ask(t *testing.T, url string, stream bool) (status int, body string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(fmt.Sprintf(`{"model":"owl","stream":%t}`, stream)))
+	return post(t, url, fmt.Sprintf(`{"model":"owl","stream":%t}`, stream))
+}
+
+func post(t *testing.T, url, sent string) (status int, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(sent))
 	require.NoError(t, err)
 	request.Header.Set("Authorization", "Bearer sk-one")
 	response, err := http.DefaultClient.Do(request)
@@ -80,4 +85,49 @@ func TestHeldCallFinishesWhenReleased(t *testing.T) {
 	_, body := ask(t, server.URL+"/v1/messages", false)
 
 	assert.Contains(t, body, providertest.Greeting)
+}
+
+func TestReportsUsageWhereEachProtocolDoes(t *testing.T) {
+	server := providertest.New(t, providertest.Options{})
+	for _, each := range []struct{ path, request, input, output string }{
+		{"/v1/chat/completions", `{}`, `"prompt_tokens":7`, `"completion_tokens":9`},
+		{"/v1/chat/completions", `{"stream":true,"stream_options":{"include_usage":true}}`, `"prompt_tokens":7`, `"completion_tokens":9`},
+		{"/v1/responses", `{}`, `"input_tokens":7`, `"output_tokens":9`},
+		{"/v1/responses", `{"stream":true}`, `"input_tokens":7`, `"output_tokens":9`},
+		{"/v1/messages", `{}`, `"input_tokens":7`, `"output_tokens":9`},
+		{"/v1/messages", `{"stream":true}`, `"input_tokens":7`, `"output_tokens":9`},
+	} {
+		server.Script(providertest.Costing("Hi", 7, 9))
+
+		_, body := post(t, server.URL+each.path, each.request)
+
+		assert.Equal(t, 1, strings.Count(body, each.input), "%+v", each)
+		assert.Equal(t, 1, strings.Count(body, each.output), "%+v", each)
+	}
+
+	_, body := ask(t, server.URL+"/v1/chat/completions", true)
+	assert.NotContains(t, body, "prompt_tokens", "a stream has usage only on request")
+}
+
+func TestRepeatsTheKeyInAnError(t *testing.T) {
+	server := providertest.New(t, providertest.Options{})
+	for _, path := range []string{"/v1/responses", "/v1/messages"} {
+		server.Script(providertest.RepeatKey(http.StatusBadRequest))
+
+		status, body := ask(t, server.URL+path, true)
+
+		assert.Equal(t, http.StatusBadRequest, status)
+		assert.Contains(t, body, "sk-one")
+	}
+}
+
+func TestFindsTheLatestToolOutputInEachProtocol(t *testing.T) {
+	for body, output := range map[string]string{
+		`{"messages":[{"role":"tool","content":"old"},{"role":"tool","content":"42"},{"role":"user","content":"Hi"}]}`: "42",
+		`{"messages":[{"role":"user","content":[{"type":"tool_result","content":[{"type":"text","text":"42"}]}]}]}`:    "42",
+		`{"input":[{"type":"function_call_output","output":"42"},{"role":"assistant","content":null}]}`:                "42",
+		`{"input":"Hi"}`: "",
+	} {
+		assert.Equal(t, output, providertest.Request{Body: body}.ToolOutput(), body)
+	}
 }

@@ -6,11 +6,13 @@ import (
 )
 
 // ChatCompletion writes answer in OpenAI's Chat Completions protocol.
-func ChatCompletion(w http.ResponseWriter, answer Answer, stream bool) {
+func ChatCompletion(w http.ResponseWriter, answer Answer, asked Options) {
 	id, created := newID("chatcmpl-"), time.Now().Unix()
-	completion := func(kind string, choice object) object {
-		choice["index"] = 0
-		return object{"id": id, "object": kind, "created": created, "model": answer.Model, "choices": []object{choice}}
+	completion := func(kind string, usage object, choices ...object) object {
+		return object{
+			"id": id, "object": kind, "created": created, "model": answer.Model,
+			"choices": append([]object{}, choices...), "usage": usage,
+		}
 	}
 
 	message, finish := object{"role": "assistant", "content": answer.Text}, "stop"
@@ -21,14 +23,18 @@ func ChatCompletion(w http.ResponseWriter, answer Answer, stream bool) {
 			"function": object{"name": call.Name, "arguments": call.Arguments},
 		}}
 	}
-	if !stream {
-		writeJSON(w, http.StatusOK, completion("chat.completion", object{"message": message, "finish_reason": finish}))
+	usage := object{
+		"prompt_tokens": answer.InputTokens, "completion_tokens": answer.OutputTokens,
+		"total_tokens": answer.InputTokens + answer.OutputTokens,
+	}
+	if !asked.Stream {
+		writeJSON(w, http.StatusOK, completion("chat.completion", usage, object{"index": 0, "message": message, "finish_reason": finish}))
 		return
 	}
 
 	events := startStream(w)
 	send := func(delta object, finish any) {
-		events.data(completion("chat.completion.chunk", object{"delta": delta, "finish_reason": finish}))
+		events.data(completion("chat.completion.chunk", nil, object{"index": 0, "delta": delta, "finish_reason": finish}))
 	}
 	message["content"] = ""
 	send(message, nil)
@@ -36,5 +42,8 @@ func ChatCompletion(w http.ResponseWriter, answer Answer, stream bool) {
 		send(object{"content": text}, nil)
 	}
 	send(object{}, finish)
+	if asked.StreamOptions.IncludeUsage {
+		events.data(completion("chat.completion.chunk", usage))
+	}
 	events.line("[DONE]")
 }

@@ -7,20 +7,26 @@ import (
 )
 
 // Response writes answer in OpenAI's Responses protocol.
-func Response(w http.ResponseWriter, answer Answer, stream bool) {
+func Response(w http.ResponseWriter, answer Answer, asked Options) {
 	item := outputItem(answer)
 	response := object{
 		"id": newID("resp_"), "object": "response", "created_at": time.Now().Unix(), "model": answer.Model,
 		"status": "completed", "error": nil, "output": []object{item},
-		"usage": object{"input_tokens": 0, "output_tokens": 0, "total_tokens": 0},
+		"usage": object{
+			"input_tokens": answer.InputTokens, "input_tokens_details": object{"cached_tokens": 0},
+			"output_tokens": answer.OutputTokens, "output_tokens_details": object{"reasoning_tokens": 0},
+			"total_tokens": answer.InputTokens + answer.OutputTokens,
+		},
 	}
-	if !stream {
+	if !asked.Stream {
 		writeJSON(w, http.StatusOK, response)
 		return
 	}
 
 	events := &responseStream{events: startStream(w), item: item}
-	events.send("response.created", object{"response": begun(response, "output", []object{})})
+	created := begun(response, "output", []object{})
+	created["usage"] = nil
+	events.send("response.created", object{"response": created})
 	if answer.Call != nil {
 		events.sendCall(answer.Call.Arguments)
 	} else {

@@ -17,7 +17,22 @@ type Answer struct {
 	Model string
 	Text  string
 	Call  *Call
+	// InputTokens and OutputTokens are reported as the call's usage.
+	InputTokens, OutputTokens int
 }
+
+// Options is what a request says about the form of its answer.
+type Options struct {
+	Stream        bool `json:"stream"`
+	StreamOptions struct {
+		// IncludeUsage adds the usage to a Chat Completions stream, which is
+		// the one form of answer that otherwise has none.
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+}
+
+// Protocol writes an answer in the manner of one API.
+type Protocol func(w http.ResponseWriter, answer Answer, asked Options)
 
 // Call asks the client to run a tool.
 type Call struct {
