@@ -19,6 +19,7 @@ CREATE TABLE configurations (
     generation   INTEGER NOT NULL DEFAULT 1,
     -- Read from the values when they are saved, so that lists need not parse them.
     model        TEXT NOT NULL,
+    harness      TEXT NOT NULL,
     -- Kept by triggers, so that the few unused ones are found without a scan.
     agent_count  INTEGER NOT NULL DEFAULT 0,
     created_at   DATETIME NOT NULL,
@@ -43,7 +44,7 @@ CREATE TABLE agents (
     principal_id        TEXT NOT NULL UNIQUE REFERENCES principals,
     configuration_id    TEXT NOT NULL REFERENCES configurations,
     key_secret_id       TEXT REFERENCES secrets,
-    execution_mode      TEXT NOT NULL,
+    native_admin        INTEGER NOT NULL DEFAULT 0,
     -- Identifies the default files that its initial ones were written against.
     defaults_id         TEXT NOT NULL,
     desired_state       TEXT NOT NULL DEFAULT 'stopped' CHECK (desired_state IN ('running', 'stopped')),

@@ -11,6 +11,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/secret"
 	"berth/internal/workspace"
 )
@@ -26,8 +27,12 @@ type Agent struct {
 	ConfigurationID    string       `json:"configurationId"`
 	Model              string       `json:"model"`
 	HarnessAuth        *HarnessAuth `json:"harnessAuth"`
-	ExecutionMode      compute.Mode `json:"executionMode"`
-	DesiredState       DesiredState `json:"desiredRuntimeState"`
+	// Harness comes from the Configuration, and decides ExecutionMode.
+	Harness       harness.ID   `json:"harness"`
+	ExecutionMode compute.Mode `json:"executionMode"`
+	// NativeAdmin asks for browser chat.
+	NativeAdmin  bool         `json:"nativeAdmin"`
+	DesiredState DesiredState `json:"desiredRuntimeState"`
 	// ActiveRevisionID is the last version that deployed, and
 	// PendingRevisionID the one being deployed.
 	ActiveRevisionID  string    `json:"activeRevisionId,omitempty"`
@@ -85,8 +90,10 @@ func (h *HarnessAuth) SecretID() string {
 
 // Options are the optional parts of a new Agent.
 type Options struct {
-	HarnessAuth   *HarnessAuth `json:"harnessAuth,omitempty"`
+	HarnessAuth *HarnessAuth `json:"harnessAuth,omitempty"`
+	// ExecutionMode, if given, must be that of the Configuration's Harness.
 	ExecutionMode compute.Mode `json:"executionMode,omitempty"`
+	NativeAdmin   bool         `json:"nativeAdmin,omitempty"`
 	// Files that are left out get their default text.
 	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
 	// WorkspaceDefaultsID, if given, must identify today's default files.
@@ -116,6 +123,7 @@ type Patch struct {
 	ConfigurationID *string
 	// HarnessAuth points to nil to drop the key.
 	HarnessAuth **HarnessAuth
+	NativeAdmin *bool
 	// InitialFiles can change only until the first deploy has succeeded.
 	InitialFiles workspace.Files
 }

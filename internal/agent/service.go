@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -85,10 +84,10 @@ func (s *Service) insert(ctx context.Context, target access.Resource, in Input) 
 		return err
 	}
 	err = s.DB.Exec(ctx, `
-		INSERT INTO agents (id, namespace_id, name, name_key, principal_id, configuration_id, key_secret_id, execution_mode, defaults_id, created_at)
+		INSERT INTO agents (id, namespace_id, name, name_key, principal_id, configuration_id, key_secret_id, native_admin, defaults_id, created_at)
 		VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`,
 		target.ID, target.NamespaceID, in.Name, naming.Key(in.Name), principal.ID, in.ConfigurationID,
-		in.HarnessAuth.SecretID(), cmp.Or(in.ExecutionMode, compute.Embedded), workspace.DefaultsID(), time.Now())
+		in.HarnessAuth.SecretID(), in.NativeAdmin, workspace.DefaultsID(), time.Now())
 	return db.IfDuplicate(err, naming.Taken("Agent", in.Name))
 }
 

@@ -28,8 +28,8 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err := s.swapConfiguration(ctx, actor, before, a.ConfigurationID); err != nil {
 			return err
 		}
-		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, '') WHERE id = ?`,
-			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), id)
+		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, ''), native_admin = ? WHERE id = ?`,
+			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), a.NativeAdmin, id)
 		if err != nil {
 			return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
 		}
@@ -121,6 +121,9 @@ func (p Patch) appliedTo(a Agent) Agent {
 	}
 	if p.HarnessAuth != nil {
 		a.HarnessAuth = *p.HarnessAuth
+	}
+	if p.NativeAdmin != nil {
+		a.NativeAdmin = *p.NativeAdmin
 	}
 	return a
 }

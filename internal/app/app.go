@@ -36,14 +36,18 @@ import (
 // Parts are the things outside Berth that it works with.
 type Parts struct {
 	Installation *installation.Installation
-	Harness      harness.Harness
-	Driver       compute.Driver
+	// Harness is OpenClaw. FrontedCodex is Codex behind an OpenClaw gateway.
+	Harness             harness.Harness
+	Codex, FrontedCodex harness.Runtime
+	Driver              compute.Driver
 	// Changes is the hub that Driver reports to.
 	Changes   *live.Hub
 	Providers *provider.Client
 	Log       *slog.Logger
 	// SSO is nil unless people can sign in with an OpenID provider.
 	SSO *sso.Client
+	// BrowserOrigin is nil unless the Installation has browser chat.
+	BrowserOrigin func(agentID string) string
 
 	// The timeouts default to 5 minutes and 20 seconds.
 	ReadyTimeout     time.Duration
@@ -99,7 +103,8 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Deployments = &deployment.Service{
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,
-		Providers: p.Providers, Driver: p.Driver, Harness: p.Harness, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
+		Providers: p.Providers, Driver: p.Driver, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
+		Runtimes: deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
 	}
 	a.Deletions = &deletion.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
@@ -110,7 +115,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Reads: a.Capabilities, Log: p.Log,
 	}
-	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments, Harness: p.Harness}
+	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	return a, nil
 }
 

@@ -61,7 +61,6 @@ type Service struct {
 	Log         *slog.Logger
 	Agents      *agent.Service
 	Deployments *deployment.Service
-	Harness     harness.Harness
 
 	// answering holds the *exchange of each conversation whose last turn is not saved yet.
 	answering sync.Map

@@ -34,7 +34,7 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 	s.answering.Store(e.conversation, e)
 	s.running.Go(func() {
 		defer e.cancel()
-		err := s.Harness.Converse(ctx, e.to, harness.Turn{Session: e.runtimeSession(), Message: e.message}, func(event harness.Event) {
+		err := e.to.Runtime.Converse(ctx, e.to, harness.Turn{Session: e.runtimeSession(), Message: e.message}, func(event harness.Event) {
 			e.record(event)
 			s.Agents.Changes.Notify(e.agentID)
 		})

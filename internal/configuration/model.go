@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/jsondoc"
 	"berth/internal/provider"
 )
-
-// openClaw is the only Harness that a model's settings may name.
-const openClaw = "openclaw"
 
 var (
 	modelPath     = jsondoc.Path{"agents", "defaults", "model"}
@@ -48,7 +46,7 @@ func (d Document) Model() (provider.Target, error) {
 	if err := fault.Join(addressErr, d.CheckHarness()); err != nil {
 		return provider.Target{}, err
 	}
-	return target, nil
+	return harness.Calling(d.Harness(), target), nil
 }
 
 func withNormalAddress(target provider.Target) (_ provider.Target, err error) {
@@ -91,27 +89,6 @@ func (d Document) Provider(name string) provider.Target {
 	}
 	api := cmp.Or(provider.API(block.At("api").Text()), provider.ChatCompletions)
 	return provider.Target{Kind: provider.Compatible, Name: name, BaseURL: baseURL, API: api}
-}
-
-// CheckHarness refuses a primary model that is set to run in a Harness other
-// than OpenClaw. The most specific setting decides, as it does in the runtime.
-func (d Document) CheckHarness() error {
-	primary := d.Primary()
-	if primary.Model == "" {
-		return nil
-	}
-	list := providerPath(primary.Name, "models")
-	owners := []jsondoc.Path{settingsPath.To(primary.Ref()), list.Index(indexOfModel(d.at(list), primary.Model)), providerPath(primary.Name)}
-	for _, owner := range owners {
-		path := owner.To("agentRuntime", "id")
-		switch harness := d.at(path); {
-		case harness.Text() == openClaw:
-			return nil
-		case harness != nil:
-			return refuseAt(path, "Berth runs Agents in OpenClaw only. Set %s to %q, or remove it", path, openClaw)
-		}
-	}
-	return nil
 }
 
 func indexOfModel(list *jsondoc.Value, id string) int {

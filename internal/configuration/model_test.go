@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/configuration"
+	"berth/internal/harness"
 	"berth/internal/provider"
 )
 
@@ -53,7 +54,7 @@ func TestAModelThatCannotRunIsRefusedByPath(t *testing.T) {
 		"no address":         {`model: "lab/m"`, ``, "/models/providers/lab/baseUrl"},
 		"the name of a kind": {`model: "compatible/m"`, ``, "/models/providers/compatible/baseUrl"},
 		"a bad address":      {`model: "lab/m"`, `lab: {baseUrl: "ftp://lab.test"}`, "/models/providers/lab/baseUrl"},
-		"another Harness":    {`model: "openai/m", models: {"openai/m": {agentRuntime: {id: "codex"}}}`, ``, "/agents/defaults/models/openai~1m/agentRuntime/id"},
+		"another Harness":    {`model: "openai/m", models: {"openai/m": {agentRuntime: {id: "pi"}}}`, ``, "/agents/defaults/models/openai~1m/agentRuntime/id"},
 		"one in the list":    {`model: "openai/m"`, `openai: {models: [{id: "m", agentRuntime: {id: "codex"}}]}`, "/models/providers/openai/models/0/agentRuntime/id"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,7 +105,7 @@ func TestAModelChangeCarriesSettingsOver(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := modelDocument(t, tc.defaults, tc.providers).WithModel(newModel)
+			got, err := modelDocument(t, tc.defaults, tc.providers).WithModel(newModel, harness.OpenClaw)
 			require.NoError(t, err)
 			assert.Equal(t, string(modelDocument(t, tc.wantDefaults, tc.wantProviders).JSON()), string(got.JSON()))
 		})
@@ -123,7 +124,7 @@ func TestAModelChangeIsRefusedWhereItWouldDestroySomething(t *testing.T) {
 		`{models: {providers: {openai: {models: [{id: 1}]}}}}`: "/models/providers/openai/models",
 		`{models: {providers: {openai: {baseUrl: "lab"}}}}`:    "/models/providers/openai/baseUrl",
 	} {
-		_, err := document(t, text).WithModel(newModel)
+		_, err := document(t, text).WithModel(newModel, harness.OpenClaw)
 		assert.Equal(t, []string{"/values" + path}, problemPaths(err), text)
 	}
 }

@@ -1,10 +1,12 @@
 package configuration
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/jsondoc"
 	"berth/internal/provider"
 )
@@ -16,24 +18,33 @@ type listEntry struct {
 }
 
 // CheckRewrite reports why no model of target's provider can be written into
-// the document, if there is a reason.
-func (d Document) CheckRewrite(target provider.Target) error {
+// the document for a Harness, if there is a reason.
+func (d Document) CheckRewrite(target provider.Target, id harness.ID) error {
 	if d.Provider(target.Name).Kind == provider.Compatible && target.Kind != provider.Compatible {
 		path := providerPath(target.Name, "baseUrl")
 		return refuseAt(path, "%s sends this provider's requests elsewhere. Remove it to use %s", path, target.Kind.Label())
 	}
-	for _, path := range []jsondoc.Path{settingsPath, providerPath(target.Name)} {
-		for i := range path {
-			if kind := d.at(path[:i+1]).Kind(); kind != jsondoc.Missing && kind != jsondoc.Object {
-				return fault.Under(valuesPointer, jsondoc.Mismatch(path[:i+1], jsondoc.Object))
-			}
-		}
+	if err := cmp.Or(d.checkObjects(settingsPath), d.checkObjects(providerPath(target.Name))); err != nil {
+		return err
 	}
 	if kind := d.at(modelPath).Kind(); kind != jsondoc.Missing && kind != jsondoc.String && kind != jsondoc.Object {
 		return refuseAt(modelPath, "%s must be a string or an object. Make it one, or remove it", modelPath)
 	}
 	if list := providerPath(target.Name, "models"); !isArrayOf(d.at(list), hasStringID) {
 		return refuseAt(list, "%s must be an array of objects that each have a string id. Make it one, or remove it", list)
+	}
+	if id == harness.Codex {
+		return d.checkPlugins()
+	}
+	return nil
+}
+
+// checkObjects refuses anything but an object at path, or on the way to it.
+func (d Document) checkObjects(path jsondoc.Path) error {
+	for i := range path {
+		if kind := d.at(path[:i+1]).Kind(); kind != jsondoc.Missing && kind != jsondoc.Object {
+			return fault.Under(valuesPointer, jsondoc.Mismatch(path[:i+1], jsondoc.Object))
+		}
 	}
 	return nil
 }
@@ -48,17 +59,20 @@ func isString(v *jsondoc.Value) bool { return v.Kind() == jsondoc.String }
 
 func hasStringID(v *jsondoc.Value) bool { return isString(v.At("id")) }
 
-// WithModel makes target the primary model. It changes agents.defaults.model,
-// agents.defaults.models and the provider's list of models, and nothing else.
-func (d Document) WithModel(target provider.Target) (Document, error) {
-	if err := d.CheckRewrite(target); err != nil {
+// WithModel makes target the primary model, in the given Harness. It changes
+// agents.defaults.model, agents.defaults.models, the provider's list of models
+// and the Codex plugin's entries, and nothing else.
+func (d Document) WithModel(target provider.Target, id harness.ID) (Document, error) {
+	if err := d.CheckRewrite(target, id); err != nil {
 		return Document{}, err
 	}
 	change := modelChange{edit: d.source.Edit(), from: d.primaryRef(), to: target}
 	change.setPrimary()
 	inUse := change.oldIsInUse()
 	change.handOverSettings(inUse)
+	change.edit.Set(settingsPath.To(target.Ref(), "agentRuntime", "id"), id)
 	change.updateList(inUse)
+	setCodexPlugin(change.edit, id)
 	return asDocument(change.edit.Done())
 }
 
@@ -110,7 +124,6 @@ func (c modelChange) handOverSettings(keepOld bool) {
 	default:
 		c.edit.Rename(oldPath, c.to.Ref())
 	}
-	c.edit.Set(newPath.To("agentRuntime", "id"), openClaw)
 }
 
 // addMissing fills the gaps in the settings at path: a model's own come first.

@@ -50,8 +50,8 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err != nil {
 			return err
 		}
-		err = s.DB.Exec(ctx, `INSERT INTO configurations (id, namespace_id, values_json, model, created_at) VALUES (?, ?, ?, ?, ?)`,
-			target.ID, namespaceID, values, model, time.Now())
+		err = s.DB.Exec(ctx, `INSERT INTO configurations (id, namespace_id, values_json, model, harness, created_at) VALUES (?, ?, ?, ?, ?, ?)`,
+			target.ID, namespaceID, values, model, Harness(in.Values), time.Now())
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,9 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err != nil {
 			return err
 		}
-		if err := s.DB.Exec(ctx, `UPDATE configurations SET values_json = ?, model = ?, generation = generation + 1 WHERE id = ?`, values, model, id); err != nil {
+		err = s.DB.Exec(ctx, `UPDATE configurations SET values_json = ?, model = ?, harness = ?, generation = generation + 1 WHERE id = ?`,
+			values, model, Harness(next.Values), id)
+		if err != nil {
 			return err
 		}
 		if err := s.bind(ctx, id, next.SecretBindings); err != nil {

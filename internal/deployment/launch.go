@@ -10,10 +10,12 @@ import (
 	"berth/internal/harness"
 )
 
-// launch is what a running process was given that must stay secret.
+// launch is what a running process was started with. It is kept sealed.
 type launch struct {
-	Token   string
-	Secrets []string
+	Layout      layout
+	BrowserChat bool
+	Token       string
+	Secrets     []string
 }
 
 // Reach returns the way to a running Agent, for an operation that has
@@ -35,7 +37,7 @@ func (s *Service) Reach(ctx context.Context, a agent.Agent) (to harness.Endpoint
 		return to, nil, err
 	}
 	dial := func(ctx context.Context) (net.Conn, error) { return s.Driver.Dial(ctx, a.ID) }
-	return harness.Endpoint{Dial: dial, Token: given.Token}, given.Secrets, nil
+	return harness.Endpoint{Dial: dial, Token: given.Token, Runtime: s.runtimeOf(given.Layout), BrowserChat: given.BrowserChat}, given.Secrets, nil
 }
 
 func (s *Service) recordLaunch(ctx context.Context, v Version, given launch, generations map[string]int) error {

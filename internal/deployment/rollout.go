@@ -19,6 +19,7 @@ type rollout struct {
 	*Service
 	agent   agent.Agent
 	version Version
+	layout  layout
 
 	spec        harness.Spec
 	generations map[string]int
@@ -29,7 +30,7 @@ type rollout struct {
 
 func (s *Service) newRollout(ctx context.Context, a agent.Agent, versionID string) (*rollout, error) {
 	v, err := s.find(ctx, a.ID, versionID)
-	return &rollout{Service: s, agent: a, version: v, release: func() {}}, err
+	return &rollout{Service: s, agent: a, version: v, layout: s.layoutOf(v.Snapshot), release: func() {}}, err
 }
 
 // deploy runs every step of a pending version, recording each as it begins.
@@ -105,16 +106,16 @@ func (r *rollout) install(ctx context.Context) error {
 	if err := r.Driver.Prepare(ctx, progress); err != nil {
 		return err
 	}
-	return r.Harness.Install(ctx, progress)
+	return r.runtimeOf(r.layout).Install(ctx, progress)
 }
 
 // installAndAdmit repeats the schema check, which a Configuration saved before
 // the runtime was installed has not had.
 func (r *rollout) installAndAdmit(ctx context.Context) error {
-	if err := r.install(ctx); err != nil {
+	if err := r.install(ctx); err != nil || r.layout == bareCodex {
 		return err
 	}
-	return fault.Under("/configuration/values", r.Harness.Admit(ctx, r.version.Values))
+	return fault.Under("/configuration/values", r.OpenClaw.Admit(ctx, r.version.Values))
 }
 
 func (r *rollout) setUpWorkspace(ctx context.Context) error {
@@ -149,7 +150,10 @@ func (r *rollout) start(ctx context.Context) error {
 	}
 	spec := r.spec
 	spec.Model, spec.Token = r.Providers.Resolve(spec.Model, r.placement.BerthURL), rand.Text()
-	process, err := r.Harness.Launch(spec, r.placement)
+	if r.hasBrowserChat(r.version.Snapshot) {
+		spec.BrowserOrigin = r.BrowserOrigin(r.agent.ID)
+	}
+	process, err := r.runtimeOf(r.layout).Launch(spec, r.placement)
 	if err != nil {
 		return err
 	}
@@ -158,7 +162,7 @@ func (r *rollout) start(ctx context.Context) error {
 		return err
 	}
 	err = r.whileWanted(ctx, func(ctx context.Context) error {
-		return r.recordLaunch(ctx, r.version, launch{Token: spec.Token, Secrets: process.Secrets}, r.generations)
+		return r.recordLaunch(ctx, r.version, launch{r.layout, spec.BrowserOrigin != "", spec.Token, process.Secrets}, r.generations)
 	})
 	if err != nil {
 		return err

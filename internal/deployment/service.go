@@ -14,7 +14,6 @@ import (
 	"berth/internal/connection"
 	"berth/internal/db"
 	"berth/internal/fault"
-	"berth/internal/harness"
 	"berth/internal/jobs"
 	"berth/internal/provider"
 	"berth/internal/seal"
@@ -36,7 +35,7 @@ type Service struct {
 	Connections    *connection.Service
 	Providers      *provider.Client
 	Driver         compute.Driver
-	Harness        harness.Harness
+	Runtimes
 	// ReadyTimeout is how long a runtime has to pass its first health check.
 	ReadyTimeout time.Duration
 
@@ -186,7 +185,7 @@ func (s *Service) Undeployed(ctx context.Context, a agent.Agent) (bool, error) {
 
 func (s *Service) snapshotOf(ctx context.Context, a agent.Agent) (Snapshot, error) {
 	config, err := s.Configurations.Find(ctx, a.NamespaceID, a.ConfigurationID)
-	return Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode}, err
+	return Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin}, err
 }
 
 // admit is what both the request and its job require of a deploy.

@@ -38,6 +38,7 @@ type Snapshot struct {
 	SecretBindings configuration.SecretBindings `json:"secretBindings"`
 	HarnessAuth    *agent.HarnessAuth           `json:"harnessAuth"`
 	ExecutionMode  compute.Mode                 `json:"executionMode"`
+	NativeAdmin    bool                         `json:"nativeAdmin"`
 }
 
 // Status is how far a deploy has come.
@@ -87,8 +88,8 @@ func Steps() []Step {
 
 var stepLabels = map[Step]string{
 	StepAuthorize: "Check permissions",
-	StepGrant:     "Give the Agent its Secrets",
-	StepInstall:   "Prepare OpenClaw",
+	StepGrant:     "Give the Agent its credentials",
+	StepInstall:   "Prepare the runtime",
 	StepWorkspace: "Set up the workspace",
 	StepStart:     "Start the runtime",
 	StepHealth:    "Wait for the health check",

@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"berth/internal/configuration"
+	"berth/internal/harness"
 	"berth/internal/provider"
 	"berth/internal/workspace"
 )
@@ -33,6 +34,8 @@ type Draft struct {
 	ProviderName string `json:"providerName"`
 	// BaseURL is the typed text. The JSON holds the address in effect.
 	BaseURL string `json:"baseUrl,omitempty"`
+
+	Harness harness.ID `json:"harness"`
 
 	Method    Method    `json:"method"`
 	KeySource KeySource `json:"keySource"`

@@ -155,5 +155,5 @@ func (d Draft) rewrite(change func(configuration.Document) (configuration.Docume
 
 func (d Draft) canRewrite() bool {
 	doc, err := d.document()
-	return err == nil && doc.CheckRewrite(d.target(doc)) == nil
+	return err == nil && doc.CheckRewrite(d.target(doc), d.Harness) == nil
 }

@@ -107,7 +107,9 @@ func (d Draft) withoutModel() Draft {
 // withModel writes id into the JSON and, if that works, puts it in effect.
 func (d Draft) withModel(id string) (Draft, error) {
 	target := provider.Target{Kind: d.Provider, Name: d.ProviderName, Model: id}
-	d, err := d.rewrite(func(doc configuration.Document) (configuration.Document, error) { return doc.WithModel(target) })
+	d, err := d.rewrite(func(doc configuration.Document) (configuration.Document, error) {
+		return doc.WithModel(target, d.Harness)
+	})
 	if err == nil {
 		d.Model = id
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"berth/internal/configuration"
+	"berth/internal/harness"
 	"berth/internal/provider"
 )
 
@@ -27,7 +28,7 @@ func (a ChooseProvider) apply(d Draft) (Draft, error) {
 		return d, err
 	}
 	target := providerOfKind(doc, a.Kind)
-	if err := doc.CheckRewrite(target); err != nil {
+	if err := doc.CheckRewrite(target, harness.OpenClaw); err != nil {
 		return d, at(FieldJSON, err)
 	}
 
@@ -56,7 +57,7 @@ func providerOfKind(doc configuration.Document, kind provider.Kind) provider.Tar
 // withProvider drops everything that was chosen for the previous provider.
 func (d Draft) withProvider(target provider.Target) Draft {
 	d.Provider, d.ProviderName, d.BaseURL = target.Kind, target.Name, target.BaseURL
-	d.Listed, d.PrefersManual, d.Fallbacks = nil, false, ""
+	d.Harness, d.Listed, d.PrefersManual, d.Fallbacks = harness.OpenClaw, nil, false, ""
 	return d.withMethod(d.methods()[0]).withoutModel()
 }
 

@@ -57,7 +57,7 @@ func (d Draft) View(keyTyped bool) View {
 	survey := doc.Survey()
 	v.Target, v.DropsComments, v.Bindings = d.target(doc), doc.HasComments(), d.bindings(survey)
 	if problem == nil {
-		problem = fault.Join(doc.CheckRewrite(v.Target), doc.CheckHarness(), survey.Err())
+		problem = fault.Join(doc.CheckRewrite(v.Target, d.Harness), doc.CheckHarness(), survey.Err())
 		v.Literals = literals(survey)
 	}
 	if problem != nil {

@@ -58,6 +58,10 @@ type Spec struct {
 type Endpoint struct {
 	Dial  func(context.Context) (net.Conn, error)
 	Token string
+	// Runtime is what the Agent was launched with, and BrowserChat whether that
+	// serves its Control UI.
+	Runtime     Runtime
+	BrowserChat bool
 }
 
 // Turn is a message in a conversation. The runtime remembers earlier turns of

@@ -69,7 +69,7 @@ func (c *Client) Resolve(t Target, berthURL string) Target {
 	case Anthropic:
 		t.BaseURL, t.API = c.addresses.Anthropic, Messages
 	case Echo:
-		t.BaseURL, t.API = strings.TrimRight(berthURL, "/")+echo.Path, ChatCompletions
+		t.BaseURL, t.API = strings.TrimRight(berthURL, "/")+echo.Path, cmp.Or(t.API, ChatCompletions)
 	case Compatible:
 	}
 	return t

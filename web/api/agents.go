@@ -16,6 +16,7 @@ type agentPatch struct {
 	Name            *string                      `json:"name,omitempty"`
 	ConfigurationID *string                      `json:"configurationId,omitempty"`
 	HarnessAuth     clearable[agent.HarnessAuth] `json:"harnessAuth,omitzero" doc:"Null drops the key."`
+	NativeAdmin     *bool                        `json:"nativeAdmin,omitempty"`
 	InitialFiles    workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
 }
 
@@ -44,7 +45,7 @@ func (s *server) agentRoutes() {
 		func(ctx context.Context, actor access.Actor, in *agentRequest[agentPatch]) (agent.Agent, error) {
 			return s.Agents.Update(ctx, actor, in.NamespaceID, in.AgentID, agent.Patch{
 				Name: in.Body.Name, ConfigurationID: in.Body.ConfigurationID,
-				HarnessAuth: in.Body.HarnessAuth.value, InitialFiles: in.Body.InitialFiles,
+				HarnessAuth: in.Body.HarnessAuth.value, NativeAdmin: in.Body.NativeAdmin, InitialFiles: in.Body.InitialFiles,
 			})
 		})
 

@@ -101,6 +101,8 @@ func New(tb testing.TB, options Options) *Berth {
 	parts := app.Parts{
 		Installation: in,
 		Harness:      b.Runtime,
+		Codex:        b.Runtime,
+		FrontedCodex: b.Runtime,
 		Changes:      new(live.Hub),
 		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
