@@ -13,7 +13,9 @@ CREATE TABLE namespaces (
     id         TEXT PRIMARY KEY,
     name       TEXT NOT NULL,
     name_key   TEXT NOT NULL UNIQUE,
-    created_at DATETIME NOT NULL
+    created_at DATETIME NOT NULL,
+    -- Whether handing a model key straight to a runtime is forbidden.
+    requires_gateway INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE principals (

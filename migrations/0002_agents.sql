@@ -13,6 +13,11 @@ CREATE TABLE secrets (
     UNIQUE (namespace_id, name_key)
 );
 
+-- The Secrets that hold a service account's token.
+CREATE TABLE issued_accounts (
+    secret_id TEXT PRIMARY KEY REFERENCES secrets ON DELETE CASCADE
+);
+
 CREATE TABLE configurations (
     id           TEXT PRIMARY KEY,
     namespace_id TEXT NOT NULL REFERENCES namespaces,
@@ -43,7 +48,11 @@ CREATE TABLE agents (
     name_key            TEXT NOT NULL,
     principal_id        TEXT NOT NULL UNIQUE REFERENCES principals,
     configuration_id    TEXT NOT NULL REFERENCES configurations,
+    -- Empty for an Agent that has no model key.
+    auth_method         TEXT NOT NULL DEFAULT '',
+    key_secret_kind     TEXT NOT NULL DEFAULT '',
     key_secret_id       TEXT REFERENCES secrets,
+    key_source_id       TEXT REFERENCES credential_sources,
     native_admin        INTEGER NOT NULL DEFAULT 0,
     -- Identifies the default files that its initial ones were written against.
     defaults_id         TEXT NOT NULL,
@@ -59,6 +68,7 @@ CREATE TABLE agents (
 );
 CREATE INDEX agents_by_configuration ON agents (configuration_id);
 CREATE INDEX agents_by_key_secret ON agents (key_secret_id);
+CREATE INDEX agents_by_key_source ON agents (key_source_id);
 CREATE INDEX agents_to_run ON agents (id) WHERE desired_state = 'running';
 
 -- +goose StatementBegin
@@ -92,10 +102,15 @@ CREATE TABLE revisions (
     created_by TEXT NOT NULL,
     created_at DATETIME NOT NULL,
     status     TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed')),
+    -- The number of the version that it rolls back to, or 0.
+    restores   INTEGER NOT NULL DEFAULT 0,
+    -- Its Credential Source, held only while it is active or being deployed.
+    source_id  TEXT REFERENCES credential_sources,
     progress   TEXT NOT NULL,
     snapshot   TEXT NOT NULL,
     UNIQUE (agent_id, number)
 );
+CREATE INDEX revisions_by_source ON revisions (source_id) WHERE source_id IS NOT NULL;
 
 -- The Secrets of versions that are active or being deployed.
 CREATE TABLE revision_secrets (
@@ -147,15 +162,35 @@ CREATE TABLE deletions (
 );
 CREATE INDEX deletions_to_purge ON deletions (purge_at) WHERE purge_at IS NOT NULL;
 
+-- Outlives its Agent, so that the cause of a failure can be read.
+CREATE TABLE provisionings (
+    id             TEXT PRIMARY KEY,
+    namespace_id   TEXT NOT NULL REFERENCES namespaces ON DELETE CASCADE,
+    requested_by   TEXT NOT NULL,
+    request_id     TEXT NOT NULL,
+    request_digest TEXT NOT NULL,
+    created_at     DATETIME NOT NULL,
+    status         TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed')),
+    agent_id       TEXT NOT NULL DEFAULT '',
+    revision_id    TEXT NOT NULL DEFAULT '',
+    progress       TEXT NOT NULL,
+    -- NULL once the job has left the queue.
+    request        TEXT,
+    UNIQUE (namespace_id, requested_by, request_id)
+);
+
 CREATE TABLE drafts (
     id           TEXT PRIMARY KEY,
     namespace_id TEXT NOT NULL REFERENCES namespaces ON DELETE CASCADE,
     author_id    TEXT NOT NULL REFERENCES principals,
     updated_at   DATETIME NOT NULL,
+    -- The Agent that it edits, if it does not make one.
+    agent_id     TEXT REFERENCES agents ON DELETE SET NULL,
     -- NULL once submitted: the row then only answers a resent request.
     sealed_form  BLOB
 );
 CREATE INDEX drafts_by_author ON drafts (author_id, namespace_id);
+CREATE INDEX drafts_by_agent ON drafts (agent_id) WHERE agent_id IS NOT NULL;
 
 -- The journal: what each finished stage of a draft's submit made.
 CREATE TABLE draft_stages (
@@ -165,13 +200,19 @@ CREATE TABLE draft_stages (
     resource_id  TEXT NOT NULL,
     PRIMARY KEY (draft_id, stage)
 );
+CREATE INDEX draft_stages_by_resource ON draft_stages (resource_id);
 
-CREATE VIEW agent_secrets (agent_id, secret_id) AS
-SELECT id, key_secret_id FROM agents WHERE key_secret_id IS NOT NULL
+-- What each Agent, or a version of it in use, is bound to.
+CREATE VIEW agent_needs (agent_id, kind, resource_id) AS
+SELECT id, 'secret', key_secret_id FROM agents WHERE key_secret_id IS NOT NULL
 UNION ALL
-SELECT id, secret_id FROM agents JOIN configuration_secrets USING (configuration_id)
+SELECT id, 'secret', secret_id FROM agents JOIN configuration_secrets USING (configuration_id)
 UNION ALL
-SELECT agent_id, secret_id FROM revisions JOIN revision_secrets ON revision_id = id;
+SELECT agent_id, 'secret', secret_id FROM revisions JOIN revision_secrets ON revision_id = id
+UNION ALL
+SELECT id, 'credential_source', key_source_id FROM agents WHERE key_source_id IS NOT NULL
+UNION ALL
+SELECT agent_id, 'credential_source', source_id FROM revisions WHERE source_id IS NOT NULL;
 
 -- What refers to each resource, so that lower layers can name their users
 -- without knowing them.
@@ -185,6 +226,10 @@ FROM revision_secrets JOIN revisions ON revisions.id = revision_id JOIN agents O
 UNION ALL
 SELECT secret_id, 'configuration', configuration_id, configuration_id FROM configuration_secrets AS bound
 WHERE NOT EXISTS (SELECT 1 FROM agents WHERE configuration_id = bound.configuration_id)
+UNION ALL
+SELECT key_source_id, 'agent', id, name FROM agents
+UNION ALL
+SELECT source_id, 'agent', agents.id, name FROM revisions JOIN agents ON agents.id = agent_id
 UNION ALL
 SELECT configuration_id, 'agent', id, name FROM agents
 UNION ALL
@@ -200,7 +245,7 @@ SELECT id, configuration_id FROM agents;
 
 -- What each Agent's principal is to hold a grant on.
 CREATE VIEW principal_needs (principal_id, resource_id) AS
-SELECT principal_id, secret_id FROM agent_secrets JOIN agents ON id = agent_id;
+SELECT principal_id, resource_id FROM agent_needs JOIN agents ON id = agent_id;
 
 CREATE VIEW resource_names (id, kind, namespace_id, name) AS
 SELECT 'installation', 'installation', '', name FROM installation

@@ -12,7 +12,6 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/harness"
-	"berth/internal/secret"
 	"berth/internal/workspace"
 )
 
@@ -62,32 +61,6 @@ const (
 	BeingDeleted Lifecycle = "deleting"
 )
 
-// MethodAPIKey hands the runtime the key itself.
-const MethodAPIKey = "api_key"
-
-// HarnessAuth says how the Harness gets its model key. Nil means no key.
-type HarnessAuth struct {
-	Method string `json:"method"`
-	// Source may be left out in a [Proposal], for a Secret still to be made.
-	Source *secret.Ref `json:"source,omitempty"`
-}
-
-// KeyFrom uses a Secret as the model key. It returns nil for an empty ID.
-func KeyFrom(namespaceID, secretID string) *HarnessAuth {
-	if secretID == "" {
-		return nil
-	}
-	return &HarnessAuth{Method: MethodAPIKey, Source: new(secret.RefTo(namespaceID, secretID))}
-}
-
-// SecretID reverses [KeyFrom].
-func (h *HarnessAuth) SecretID() string {
-	if h == nil || h.Source == nil {
-		return ""
-	}
-	return h.Source.ID
-}
-
 // Options are the optional parts of a new Agent.
 type Options struct {
 	HarnessAuth *HarnessAuth `json:"harnessAuth,omitempty"`
@@ -98,6 +71,8 @@ type Options struct {
 	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
 	// WorkspaceDefaultsID, if given, must identify today's default files.
 	WorkspaceDefaultsID string `json:"workspaceDefaultsId,omitempty"`
+	// HarnessFixed means that the caller cannot act on advice to choose another.
+	HarnessFixed bool `json:"-"`
 }
 
 // Input is a new Agent.

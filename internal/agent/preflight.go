@@ -2,21 +2,16 @@ package agent
 
 import (
 	"context"
-	"slices"
 
 	"berth/internal/access"
 	"berth/internal/configuration"
-	"berth/internal/connection"
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/naming"
 	"berth/internal/workspace"
 )
 
-const (
-	sourcePath = connection.KeyPath + "/source"
-	filesPath  = "/initialWorkspaceFiles"
-)
+const filesPath = "/initialWorkspaceFiles"
 
 // Preflight finds everything that would stop a proposal from being saved, and
 // writes nothing. The fault lists every problem and has the code of the first.
@@ -35,7 +30,7 @@ func (s *Service) Preflight(ctx context.Context, actor access.Actor, namespaceID
 		p.HarnessAuth.checkNamespace(namespaceID),
 		fault.Under("/configuration", s.Configurations.Admit(ctx, p.Configuration)),
 		s.checkModel(ctx, actor, p.Configuration),
-		s.checkPlacement(p.Options),
+		s.CheckTopology(ctx, namespaceID, p.Configuration.Values, p.Options),
 		filesErr,
 		s.checkName(ctx, namespaceID, p),
 	)
@@ -53,14 +48,6 @@ func (s *Service) checkModel(ctx context.Context, actor access.Actor, config con
 	return s.Connections.Permit(ctx, actor, target)
 }
 
-func (s *Service) checkPlacement(o Options) error {
-	var modeErr error
-	if o.ExecutionMode != "" && !slices.Contains(s.Driver.Capabilities().Modes, o.ExecutionMode) {
-		modeErr = fault.Invalid("/executionMode", "This Installation runs Agents only in the mode “embedded”")
-	}
-	return fault.Join(checkMethod(o.HarnessAuth), modeErr)
-}
-
 func (s *Service) checkName(ctx context.Context, namespaceID string, p Proposal) error {
 	if p.Name == nil {
 		return nil
@@ -74,20 +61,6 @@ func (s *Service) checkName(ctx context.Context, namespaceID string, p Proposal)
 		return naming.Taken("Agent", *p.Name)
 	}
 	return err
-}
-
-func checkMethod(auth *HarnessAuth) error {
-	if auth != nil && auth.Method != MethodAPIKey {
-		return fault.Invalid(connection.KeyPath+"/method", "Authentication method must be “%s”. Use null for no key", MethodAPIKey)
-	}
-	return nil
-}
-
-func (h *HarnessAuth) checkNamespace(namespaceID string) error {
-	if h == nil || h.Source == nil {
-		return nil
-	}
-	return h.Source.Check(sourcePath, namespaceID)
 }
 
 func (o Options) files() (workspace.Files, error) {

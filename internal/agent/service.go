@@ -8,6 +8,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/connection"
+	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/live"
@@ -21,11 +22,13 @@ type Service struct {
 	DB             *db.DB
 	Access         *access.Control
 	Secrets        *secret.Service
+	Sources        *credential.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
 	Driver         compute.Driver
 	// Changes is signalled, by Agent ID, whenever anything about an Agent changes.
-	Changes *live.Hub
+	Changes        *live.Hub
+	HasBrowserChat bool
 }
 
 // Create saves an Agent, its service principal and its initial files together,
@@ -35,10 +38,10 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 	target := access.Agent(namespaceID, naming.NewID("agt"))
 	err = s.Access.Change(ctx, actor, access.Create, target, func(ctx context.Context) error {
 		files, filesErr := in.files()
-		if err := fault.Join(naming.Check(nameLabel, in.Name), s.checkPlacement(in.Options), filesErr); err != nil {
+		if err := fault.Join(naming.Check(nameLabel, in.Name), filesErr); err != nil {
 			return err
 		}
-		if err := s.requireUsable(ctx, actor, namespaceID, in.ConfigurationID, in.HarnessAuth); err != nil {
+		if err := s.accept(ctx, actor, namespaceID, in.ConfigurationID, in.Options); err != nil {
 			return err
 		}
 		if err := s.insert(ctx, target, in); err != nil {
@@ -83,11 +86,13 @@ func (s *Service) insert(ctx context.Context, target access.Resource, in Input) 
 	if err != nil {
 		return err
 	}
+	auth := in.HarnessAuth.flat()
 	err = s.DB.Exec(ctx, `
-		INSERT INTO agents (id, namespace_id, name, name_key, principal_id, configuration_id, key_secret_id, native_admin, defaults_id, created_at)
-		VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`,
+		INSERT INTO agents (id, namespace_id, name, name_key, principal_id, configuration_id,
+		                    auth_method, key_secret_kind, key_secret_id, key_source_id, native_admin, defaults_id, created_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?, ?)`,
 		target.ID, target.NamespaceID, in.Name, naming.Key(in.Name), principal.ID, in.ConfigurationID,
-		in.HarnessAuth.SecretID(), in.NativeAdmin, workspace.DefaultsID(), time.Now())
+		auth.method, auth.secretKind, auth.secretID, auth.sourceID, in.NativeAdmin, workspace.DefaultsID(), time.Now())
 	return db.IfDuplicate(err, naming.Taken("Agent", in.Name))
 }
 

@@ -16,22 +16,23 @@ import (
 func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, id string, patch Patch) (updated Agent, err error) {
 	err = s.Change(ctx, actor, access.Update, namespaceID, id, func(ctx context.Context, before Agent) error {
 		a := patch.appliedTo(before)
-		if err := fault.Join(a.RequireActive(), naming.Check(nameLabel, a.Name), checkMethod(a.HarnessAuth)); err != nil {
+		if err := fault.Join(a.RequireActive(), naming.Check(nameLabel, a.Name), a.HarnessAuth.checkShape()); err != nil {
 			return err
 		}
-		if err := s.RequireSecrets(ctx, actor, before); err != nil {
+		if err := s.RequireCredentials(ctx, actor, before); err != nil {
 			return err
 		}
-		if err := s.requireUsable(ctx, actor, namespaceID, a.ConfigurationID, a.HarnessAuth); err != nil {
-			return err
+		// A rename is not held up by a rule that came after the Agent's settings.
+		if patch.ConfigurationID != nil || patch.HarnessAuth != nil || patch.NativeAdmin != nil {
+			if err := s.accept(ctx, actor, namespaceID, a.ConfigurationID, Options{HarnessAuth: a.HarnessAuth, NativeAdmin: a.NativeAdmin && !before.NativeAdmin}); err != nil {
+				return err
+			}
 		}
 		if err := s.swapConfiguration(ctx, actor, before, a.ConfigurationID); err != nil {
 			return err
 		}
-		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, ''), native_admin = ? WHERE id = ?`,
-			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), a.NativeAdmin, id)
-		if err != nil {
-			return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
+		if err := s.store(ctx, a); err != nil {
+			return err
 		}
 		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
 			return err
@@ -58,7 +59,7 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 			return err
 		}
 		for _, a := range users {
-			if err := s.RequireSecrets(ctx, actor, a); err != nil {
+			if err := s.RequireCredentials(ctx, actor, a); err != nil {
 				return err
 			}
 		}
@@ -74,6 +75,16 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 		return nil
 	})
 	return updated, err
+}
+
+func (s *Service) store(ctx context.Context, a Agent) error {
+	auth := a.HarnessAuth.flat()
+	err := s.DB.Exec(ctx, `
+		UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, native_admin = ?,
+		                  auth_method = ?, key_secret_kind = ?, key_secret_id = nullif(?, ''), key_source_id = nullif(?, '')
+		WHERE id = ?`,
+		a.Name, naming.Key(a.Name), a.ConfigurationID, a.NativeAdmin, auth.method, auth.secretKind, auth.secretID, auth.sourceID, a.ID)
+	return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
 }
 
 // swapConfiguration moves actor's own hold from the Configuration that an Agent

@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/compute"
+	"berth/internal/credential"
 	"berth/internal/harness"
 	"berth/internal/provider"
 	"berth/internal/secret"
@@ -18,10 +19,11 @@ import (
 type Service struct {
 	InstallationID, InstallationName string
 
-	Access  *access.Control
-	Secrets *secret.Service
-	Driver  compute.Driver
-	Harness harness.Harness
+	Access         *access.Control
+	Secrets        *secret.Service
+	Driver         compute.Driver
+	Harness        harness.Harness
+	HasBrowserChat bool
 }
 
 // Installation is this Berth as a whole.
@@ -38,14 +40,23 @@ type Capabilities struct {
 	// RuntimeInstalled is false while the runtime is being fetched. Until then
 	// a Configuration meets the runtime's schema only when it is deployed.
 	RuntimeInstalled bool `json:"runtimeInstalled"`
-	// Berth has neither of these; clients expect to be told so by empty lists.
+	// AgentProvisioning is given only with the Installation.
+	AgentProvisioning *Provisioning `json:"agentProvisioning,omitempty"`
+	// NativeAdmin means that Agents can have browser chat.
+	NativeAdmin       bool              `json:"nativeAdmin,omitempty"`
 	CredentialSources CredentialSources `json:"credentialSources"`
-	PluginCatalogs    []struct{}        `json:"pluginCatalogs"`
+	// Berth has none; clients expect to be told so by an empty list.
+	PluginCatalogs []struct{} `json:"pluginCatalogs"`
 }
 
-// CredentialSources lists the kinds of outside store that a key can come from.
+// Provisioning lists the modes in which one job can create and deploy an Agent.
+type Provisioning struct {
+	ExecutionModes []compute.Mode `json:"executionModes"`
+}
+
+// CredentialSources lists the types of Credential Source.
 type CredentialSources struct {
-	Types []string `json:"types"`
+	Types []credential.Type `json:"types"`
 }
 
 // Provider is a model provider with the models that it is known to serve.
@@ -73,12 +84,22 @@ func (s *Service) Installation(ctx context.Context, actor access.Actor) (Install
 	if err := s.Access.Require(ctx, actor, access.Read, access.Installation()); err != nil {
 		return Installation{}, err
 	}
-	return Installation{ID: s.InstallationID, Name: s.InstallationName, Capabilities: s.current()}, nil
+	capabilities := s.current()
+	capabilities.AgentProvisioning = &Provisioning{ExecutionModes: s.Driver.Capabilities().Provisions}
+	return Installation{ID: s.InstallationID, Name: s.InstallationName, Capabilities: capabilities}, nil
 }
 
 // ForAgents returns the Capabilities to someone who may create Agents.
 func (s *Service) ForAgents(ctx context.Context, actor access.Actor, namespaceID string) (Capabilities, error) {
 	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+		return Capabilities{}, err
+	}
+	return s.current(), nil
+}
+
+// ForEditing returns the Capabilities to someone who may update an Agent.
+func (s *Service) ForEditing(ctx context.Context, actor access.Actor, namespaceID, agentID string) (Capabilities, error) {
+	if err := s.Access.Require(ctx, actor, access.Update, access.Agent(namespaceID, agentID)); err != nil {
 		return Capabilities{}, err
 	}
 	return s.current(), nil
@@ -97,7 +118,8 @@ func (s *Service) current() Capabilities {
 		ExecutionModes:    s.Driver.Capabilities().Modes,
 		Providers:         providers(),
 		RuntimeInstalled:  s.Harness.Installed(),
-		CredentialSources: CredentialSources{Types: []string{}},
+		CredentialSources: CredentialSources{Types: credential.Types()},
+		NativeAdmin:       s.HasBrowserChat,
 		PluginCatalogs:    []struct{}{},
 	}
 }

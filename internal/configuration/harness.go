@@ -111,15 +111,17 @@ var plainKeys = []string{
 	"plugins.allow.0", "plugins.entries.codex.enabled",
 }
 
-// NeedsGateway reports whether values ask for anything that only OpenClaw's
-// gateway gives, so that Codex cannot run them by itself.
+// NeedsGateway is [Document.NeedsGateway] for stored values.
 func NeedsGateway(values json.RawMessage) bool {
 	doc, err := ParseDocument(string(values))
-	if err != nil {
-		return true
-	}
+	return err != nil || doc.NeedsGateway()
+}
+
+// NeedsGateway reports whether the document asks for anything that only
+// OpenClaw's gateway gives, so that Codex cannot run it by itself.
+func (d Document) NeedsGateway() bool {
 	needs := false
-	doc.source.Root().Walk(func(path jsondoc.Path, _ *jsondoc.Value) bool {
+	d.source.Root().Walk(func(path jsondoc.Path, _ *jsondoc.Value) bool {
 		needs = needs || !slices.ContainsFunc(plainKeys, func(key string) bool { return leadsTo(path, strings.Split(key, ".")) })
 		return !needs
 	})

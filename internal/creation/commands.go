@@ -14,7 +14,7 @@ type Command interface {
 // isWayOut reports whether a command may run although an edit was just refused.
 func isWayOut(command Command) bool {
 	switch command.(type) {
-	case StartOver, Apply, DiscardConfiguration, CheckSaved:
+	case StartOver, Apply, DiscardConfiguration, CheckSaved, CancelSignIn:
 		return true
 	}
 	return false
@@ -32,7 +32,10 @@ func (StartOver) run(ctx context.Context, w *work) error {
 	if err := w.rewind(ctx, StageSecret); err != nil {
 		return err
 	}
-	w.key, w.form.Flagged = "", nil
+	if err := w.dropSignIn(ctx); err != nil {
+		return err
+	}
+	w.key, w.form.Content = "", Content{Draft: w.form.Draft, Edits: w.form.Edits}
 	return w.apply(ctx, draft.StartOver{})
 }
 
@@ -43,8 +46,9 @@ func (DiscardConfiguration) run(ctx context.Context, w *work) error {
 	return w.rewind(ctx, StageConfiguration)
 }
 
-// CheckSaved answers an unknown outcome. It has nothing to do itself: a post
-// waits for any submit under way, and its outcome carries the journal.
+// CheckSaved answers an unknown outcome, and writes nothing. A post waits for any
+// submit under way and its outcome carries the journal, so all that is left is to
+// see that a saved Credential Source is the one that was sent.
 type CheckSaved struct{}
 
-func (CheckSaved) run(context.Context, *work) error { return nil }
+func (CheckSaved) run(ctx context.Context, w *work) error { return w.checkRegistration(ctx) }

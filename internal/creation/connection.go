@@ -17,14 +17,18 @@ func (TestConnection) run(ctx context.Context, w *work) error {
 	if err != nil {
 		return err
 	}
-	credential, err := w.credential()
+	chosen, err := w.form.Draft.Credential(w.hasKey())
 	if view.Target.Model == "" {
 		err = fault.Join(err, fault.Invalid(string(view.ModelField), "Choose a model to test"))
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case chosen.SourceID != "":
+		err = w.Sources.Try(ctx, w.actor, w.form.NamespaceID, chosen.SourceID, view.Target)
+	default:
+		err = w.Connections.Test(ctx, w.actor, w.form.NamespaceID, view.Target, w.keyOf(chosen))
 	}
-	err = w.Connections.Test(ctx, w.actor, w.form.NamespaceID, view.Target, credential)
 	return fault.Move(err, func(path string) string {
 		if path == connection.ModelPath {
 			return string(view.ModelField)
@@ -42,8 +46,8 @@ func (ListModels) run(ctx context.Context, w *work) error {
 		return err
 	}
 	// Many endpoints list their models without a key, and the rest ask for one.
-	credential, _ := w.credential()
-	ids, err := w.Connections.ListModels(ctx, w.actor, w.form.NamespaceID, view.Target, credential)
+	chosen, _ := w.form.Draft.Credential(w.hasKey())
+	ids, err := w.Connections.ListModels(ctx, w.actor, w.form.NamespaceID, view.Target, w.keyOf(chosen))
 	if err != nil {
 		return err
 	}
@@ -66,14 +70,14 @@ func (w *work) settled(ctx context.Context) (draft.View, error) {
 // hasKey reports whether a key is typed now, or was saved by an earlier submit.
 func (w *work) hasKey() bool { return w.key != "" || w.form.HasSavedKey() }
 
-// credential is the key that a submit would give the Agent.
-func (w *work) credential() (connection.Credential, error) {
-	chosen, err := w.form.Draft.Credential(w.hasKey())
+// keyOf is the key or token that a submit would save.
+func (w *work) keyOf(chosen draft.Credential) connection.Credential {
+	key := connection.Credential{SecretID: chosen.SecretID, IsAccessToken: chosen.Method == draft.AccessToken || chosen.Method == draft.IssuedAccount}
 	switch {
-	case !chosen.Typed:
-		return connection.Credential{SecretID: chosen.SecretID}, err
-	case w.key == "":
-		return connection.Credential{SecretID: w.form.Journal[StageSecret].ResourceID}, nil
+	case chosen.Typed && w.key == "":
+		key.SecretID = w.form.Journal[StageSecret].ResourceID
+	case chosen.Typed:
+		key.Typed = w.key
 	}
-	return connection.Credential{Typed: w.key}, nil
+	return key
 }

@@ -27,6 +27,9 @@ func (s *Service) Discard(ctx context.Context, actor access.Actor, namespaceID, 
 	if err != nil || form.Finished {
 		return err
 	}
+	if form.JobID() != "" {
+		return errProvisioning
+	}
 	return s.DB.Write(ctx, func(ctx context.Context) error { return s.remove(ctx, form) })
 }
 

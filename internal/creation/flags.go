@@ -11,8 +11,11 @@ import (
 // flag keeps a refused submit's problems at their fields, so that mending one
 // does not hide the others.
 func (w *work) flag(ctx context.Context, refusal error) error {
-	problems := slices.Clone(fault.From(refusal).Problems())
-	return w.store(ctx, w.form.Draft, slices.DeleteFunc(problems, func(p fault.Detail) bool { return p.Path == "" }))
+	return w.store(ctx, w.form.Draft, flagsOf(refusal))
+}
+
+func flagsOf(refusal error) []fault.Detail {
+	return slices.DeleteFunc(slices.Clone(fault.From(refusal).Problems()), func(p fault.Detail) bool { return p.Path == "" })
 }
 
 // stillFlagged returns the problems whose inputs are the same in next.
@@ -23,8 +26,10 @@ func (w *work) stillFlagged(next draft.Draft) []fault.Detail {
 		switch field := draft.Field(problem.Path); field {
 		case draft.FieldKey:
 			return wasReset || w.key != ""
-		case draft.FieldSecret:
-			return wasReset || before.SecretID != next.SecretID
+		case draft.FieldSecret, draft.FieldSource, draft.FieldAccount:
+			return wasReset || before.Value(field) != next.Value(field)
+		case draft.FieldMethod:
+			return wasReset || before.Harness != next.Harness || before.KeepKey != next.KeepKey
 		case draft.FieldModel, draft.FieldManualModel:
 			return wasReset || before.ModelText != next.ModelText
 		default:

@@ -7,6 +7,7 @@
 package creation
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/configuration"
 	"berth/internal/connection"
+	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
@@ -24,6 +26,7 @@ import (
 	"berth/internal/keyed"
 	"berth/internal/naming"
 	"berth/internal/provider"
+	"berth/internal/provisioning"
 	"berth/internal/seal"
 	"berth/internal/secret"
 )
@@ -42,6 +45,8 @@ type Form struct {
 	UpdatedAt time.Time
 
 	authorID string
+	// editedID is the Agent that it edits. Unlike Edits, it outlasts the text.
+	editedID string
 }
 
 // Locked reports whether a saved Configuration holds the JSON, and the inputs
@@ -57,20 +62,21 @@ func (f Form) HasSavedKey() bool {
 // AgentID is the Agent that a finished form made, even if it is gone by now.
 func (f Form) AgentID() string { return f.Journal[StageGrants].ResourceID }
 
+// VersionID is the version that a finished form deployed, if any.
+func (f Form) VersionID() string { return f.Journal[StageGrants].digest }
+
 // Content is the sealed part of a form.
 type Content struct {
 	Draft draft.Draft `json:"draft"`
 	// Flagged are the last submit's problems whose inputs have not changed since.
 	Flagged []fault.Detail `json:"flagged,omitempty"`
-	// Fixes is set if the form changes a saved Agent instead of making one.
-	Fixes *Original `json:"fixes,omitempty"`
-}
-
-// Original is a saved Agent as it was when its form was opened.
-type Original struct {
-	AgentID         string `json:"agentId"`
-	ConfigurationID string `json:"configurationId"`
-	Generation      int    `json:"generation"`
+	// Edits is set if the form changes a saved Agent instead of making one.
+	Edits *Original `json:"edits,omitempty"`
+	// SignIn is the latest ChatGPT sign-in, for as long as that is the method.
+	SignIn *credential.SignIn `json:"signIn,omitempty"`
+	// SourceRefusal and Failure stand until the next submit.
+	SourceRefusal string   `json:"sourceRefusal,omitempty"`
+	Failure       *Failure `json:"failure,omitempty"`
 }
 
 // Service holds the operations of the form.
@@ -81,11 +87,13 @@ type Service struct {
 	Log            *slog.Logger
 	Reads          Reads
 	Secrets        *secret.Service
+	Sources        *credential.Service
 	Configurations *configuration.Service
 	Agents         *agent.Service
 	Connections    *connection.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
+	Provisionings  *provisioning.Service
 	// PreflightTimeout bounds the checks that come before any write.
 	PreflightTimeout time.Duration
 
@@ -98,13 +106,14 @@ func NewDraftID() string { return naming.NewID(draftPrefix) }
 
 // Open returns one of actor's drafts, or an empty form if the ID is unused.
 func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id string) (Form, error) {
-	standing, err := s.standingOf(ctx, actor, namespaceID)
-	if err != nil {
+	// Someone who may not have a form is told so, whatever draft they ask for.
+	form, loadErr := s.load(ctx, actor, namespaceID, id)
+	standing, err := s.standingOf(ctx, actor, namespaceID, form.editedID)
+	if err := cmp.Or(err, loadErr); err != nil {
 		return Form{}, err
 	}
-	form, err := s.load(ctx, actor, namespaceID, id)
 	form.Standing, form.Draft = standing, standing.fit(form.Draft)
-	return form, err
+	return form, nil
 }
 
 // Summary is a draft as a list shows it.
@@ -115,7 +124,7 @@ type Summary struct {
 	UpdatedAt time.Time
 }
 
-// Unfinished lists actor's latest drafts in a Namespace.
+// Unfinished lists actor's latest drafts of new Agents in a Namespace.
 func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceID string) ([]Summary, error) {
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return nil, err
@@ -125,6 +134,7 @@ func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceI
 		name := naming.Shorten(strings.TrimSpace(form.Draft.Name), naming.MaxLength)
 		return Summary{form.ID, name, form.Draft.Provider, form.UpdatedAt}, err
 	}, selectForms+`
-		WHERE author_id = ? AND namespace_id = ? AND sealed_form IS NOT NULL ORDER BY updated_at DESC LIMIT ?`,
+		WHERE author_id = ? AND namespace_id = ? AND sealed_form IS NOT NULL AND agent_id IS NULL
+		ORDER BY updated_at DESC LIMIT ?`,
 		actor.ID, namespaceID, db.DefaultLimit)
 }

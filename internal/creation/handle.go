@@ -28,7 +28,8 @@ type work struct {
 	actor access.Actor
 	form  Form
 	// key is empty unless it was typed for the draft's provider.
-	key string
+	key              string
+	wasOfferedDeploy bool
 }
 
 // Handle saves a post's edits and then runs its command. An error means that
@@ -44,17 +45,27 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 		return Outcome{Form: w.form}, err
 	}
 
+	if w.form.JobID() != "" {
+		if post.Command == (Submit{}) || post.Command == (CheckSaved{}) {
+			return Outcome{Form: w.form}, nil
+		}
+		return Outcome{}, errProvisioning
+	}
+
 	var refusal error
 	if w.form.Journal.Has(StageAgent) {
 		// The Agent exists, so all that is left of the form is to finish it.
 		if post.Command == (Submit{}) {
-			refusal = w.place(w.grantAndFinish(context.WithoutCancel(ctx)))
+			refusal = w.form.place(w.grantAndFinish(context.WithoutCancel(ctx)))
 		}
 		return Outcome{Form: w.form, Refusal: refusal}, nil
 	}
 
 	if refusal = w.edit(ctx, post); fault.Is(refusal, fault.Internal) {
 		return Outcome{}, refusal
+	}
+	if err := w.followSignIn(ctx); err != nil {
+		return Outcome{}, err
 	}
 	if post.Command != nil {
 		refusal = w.run(ctx, post.Command, refusal)
@@ -72,9 +83,10 @@ func (w *work) edit(ctx context.Context, post Post) error {
 	case post.isBehind(w.form.Draft):
 	case w.form.Standing.MayAddSecret():
 		w.key = key
-	case key != "" && post.Inputs[draft.FieldKeySource] != string(draft.SecretKey):
+	case key != "" && cmp.Or(post.Inputs[draft.FieldKeySource], string(draft.TypedKey)) == string(draft.TypedKey):
 		keyErr = errTypedKey
 	}
+	_, w.wasOfferedDeploy = post.Inputs[draft.FieldDeployNow]
 	w.form.Flagged = w.stillFlagged(w.form.Draft)
 	edits, secretErr := w.admit(ctx, post.edits(w.form))
 	return fault.Join(w.apply(ctx, edits...), keyErr, secretErr)
@@ -83,11 +95,11 @@ func (w *work) edit(ctx context.Context, post Post) error {
 // run holds a command back after a refused edit, when it would act on something
 // other than what the person asked for.
 func (w *work) run(ctx context.Context, command Command, editRefusal error) error {
-	isSubmit := command == (Submit{})
+	isSubmit := command == Submit{} || command == Overwrite{}
 	refusal := editRefusal
 	switch {
 	case editRefusal == nil || isWayOut(command):
-		refusal = w.place(command.run(ctx, w))
+		refusal = w.form.place(command.run(ctx, w))
 	case isSubmit:
 		_, others := w.check(ctx)
 		refusal = fault.Join(editRefusal, beyond(editRefusal, others))
@@ -111,6 +123,9 @@ func (w *work) apply(ctx context.Context, actions ...draft.Action) error {
 		if err := w.rewind(ctx, StageConfiguration); err != nil {
 			return err
 		}
+	}
+	if w.form.Edits != nil {
+		w.form.Edits.Touched = true
 	}
 	next, refusal := draft.ApplyAll(w.form.Draft, actions...)
 	if next = w.form.Standing.fit(next); next.KeyScope() != w.form.Draft.KeyScope() {
@@ -140,12 +155,12 @@ func (w *work) atomically(ctx context.Context, change func(context.Context) erro
 }
 
 // place moves the problems that operations found to the form's fields.
-func (w *work) place(err error) error {
+func (f Form) place(err error) error {
 	if err == nil {
 		return nil
 	}
-	view := w.form.Draft.View(false)
-	return w.form.Draft.Place(fault.Move(err, func(path string) string {
+	view := f.Draft.View(false)
+	return f.Draft.Place(fault.Move(err, func(path string) string {
 		if view.NeedsBaseURL && path == connection.AddressPath(view.Target) {
 			return string(draft.FieldBaseURL)
 		}

@@ -2,6 +2,7 @@ package creation
 
 import (
 	"context"
+	"slices"
 
 	"berth/internal/db"
 )
@@ -12,9 +13,12 @@ type Stage string
 // The stages, in the order in which they run.
 const (
 	StageSecret        Stage = "secret"
+	StageSource        Stage = "source"
 	StageConfiguration Stage = "configuration"
 	StageAgent         Stage = "agent"
 	StageGrants        Stage = "grants"
+	// StageProvisioning stands in for the last three while a job runs them.
+	StageProvisioning Stage = "provisioning"
 )
 
 // Entry records a finished stage.
@@ -22,7 +26,7 @@ type Entry struct {
 	// ResourceID is what the stage made.
 	ResourceID string
 	// digest recognises the stage's input. For the Agent it is the service
-	// principal that came back.
+	// principal that came back, and for the grants the version deployed, if any.
 	digest string
 }
 
@@ -45,6 +49,7 @@ func (s *Service) journalOf(ctx context.Context, draftID string) (Journal, error
 		SELECT stage, resource_id, input_digest FROM draft_stages
 		WHERE draft_id = ? AND CASE stage
 		    WHEN 'secret' THEN EXISTS (SELECT 1 FROM secrets WHERE id = resource_id)
+		    WHEN 'source' THEN EXISTS (SELECT 1 FROM credential_sources WHERE id = resource_id)
 		    WHEN 'configuration' THEN EXISTS (SELECT 1 FROM configurations WHERE id = resource_id)
 		    WHEN 'agent' THEN EXISTS (SELECT 1 FROM agents WHERE id = resource_id)
 		    ELSE 1 END`, draftID)
@@ -66,9 +71,13 @@ func (w *work) commit(ctx context.Context, stage Stage, write func(context.Conte
 		if err != nil {
 			return err
 		}
-		return w.DB.Exec(ctx, `INSERT OR REPLACE INTO draft_stages (draft_id, stage, resource_id, input_digest) VALUES (?, ?, ?, ?)`,
-			w.form.ID, stage, entry.ResourceID, entry.digest)
+		return w.note(ctx, w.form.ID, stage, entry)
 	})
+}
+
+func (s *Service) note(ctx context.Context, draftID string, stage Stage, entry Entry) error {
+	return s.DB.Exec(ctx, `INSERT OR REPLACE INTO draft_stages (draft_id, stage, resource_id, input_digest) VALUES (?, ?, ?, ?)`,
+		draftID, stage, entry.ResourceID, entry.digest)
 }
 
 // rewind undoes a stage and the later ones.
@@ -89,10 +98,13 @@ func (w *work) rewriteJournal(ctx context.Context, change func(context.Context) 
 // undo walks the journal backwards as far as from, and removes what nothing
 // else has come to use. A saved Agent is never undone, nor is what it stands on.
 func (s *Service) undo(ctx context.Context, form Form, from Stage) error {
-	if form.Journal.Has(StageAgent) || form.Journal.Has(StageGrants) || from == StageAgent || from == StageGrants {
+	if form.Journal.Has(StageAgent) || form.Journal.Has(StageGrants) || !slices.Contains([]Stage{StageSecret, StageSource, StageConfiguration}, from) {
 		return nil
 	}
 	if err := s.undoStage(ctx, form, StageConfiguration, s.Configurations.DeleteIfUnused); err != nil || from == StageConfiguration {
+		return err
+	}
+	if err := s.undoStage(ctx, form, StageSource, s.Sources.DeleteIfUnused); err != nil || from == StageSource {
 		return err
 	}
 	return s.undoStage(ctx, form, StageSecret, s.Secrets.DeleteIfUnused)

@@ -70,18 +70,28 @@ func (c Choices) has(id string) bool {
 	return slices.ContainsFunc(c.Secrets, func(each secret.Secret) bool { return each.ID == id })
 }
 
-// admit drops the edits that would stage a Secret which the author may not use,
+// admit drops the edits that would stage a credential which the author may not use,
 // whatever the page offered, and says why.
 func (w *work) admit(ctx context.Context, edits []draft.Action) (admitted []draft.Action, refusal error) {
 	for _, edit := range edits {
-		// What is not even an ID is left for the draft to refuse, and stays out of the audit trail.
-		if field, id := draft.StagedSecret(edit); naming.IsID("sec", id) {
-			if err := w.Secrets.RequireUsable(ctx, w.actor, w.form.NamespaceID, string(field), secret.RefTo(w.form.NamespaceID, id)); err != nil {
-				refusal = fault.Join(refusal, err)
-				continue
-			}
+		if err := w.requireUsable(ctx, edit); err != nil {
+			refusal = fault.Join(refusal, err)
+			continue
 		}
 		admitted = append(admitted, edit)
 	}
 	return admitted, refusal
+}
+
+// requireUsable leaves what is not even an ID for the draft to refuse, which
+// keeps it out of the audit trail.
+func (w *work) requireUsable(ctx context.Context, edit draft.Action) (err error) {
+	namespaceID := w.form.NamespaceID
+	if field, id := draft.StagedSecret(edit); naming.IsID("sec", id) {
+		return w.Secrets.RequireUsable(ctx, w.actor, namespaceID, string(field), secret.RefTo(namespaceID, id))
+	}
+	if chosen, ok := edit.(draft.ChooseSource); ok && naming.IsID("cs", chosen.ID) {
+		_, err = w.Sources.RequireUsable(ctx, w.actor, namespaceID, string(draft.FieldSource), chosen.ID)
+	}
+	return err
 }

@@ -27,6 +27,7 @@ func (p Post) edits(form Form) []draft.Action {
 		maps.DeleteFunc(edited, p.Shown)
 		if p.isBehind(form.Draft) {
 			delete(edited, draft.FieldSecret)
+			delete(edited, draft.FieldSource)
 		}
 	}
 	return draft.Edits(form.Draft, edited)

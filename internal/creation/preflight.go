@@ -22,15 +22,20 @@ func (w *work) check(ctx context.Context) (draft.Plan, error) {
 	settled := plan.Draft
 	// Changed defaults are pointed out once; the next submit goes ahead.
 	settled.DefaultsID = workspace.DefaultsID()
+	w.form.SourceRefusal, w.form.Failure = "", nil
 	if err := w.store(ctx, settled, nil); err != nil {
 		return plan, err
 	}
 	if plan.Credential.Typed && w.key != "" {
 		var keyErr error
 		w.key, keyErr = cleanKey(w.key)
-		formErr = fault.Join(formErr, w.place(keyErr))
+		formErr = fault.Join(formErr, w.form.place(keyErr))
 	}
-	return plan, fault.Join(formErr, beyond(formErr, w.place(w.preflight(ctx, plan))))
+	err := fault.Join(formErr, beyond(formErr, w.form.place(w.preflight(ctx, plan))))
+	if err == nil && w.form.Edits != nil {
+		_, err = w.refuseIfStale(ctx, w.proposal(plan))
+	}
+	return plan, err
 }
 
 // cleanKey leaves a refused key as it is, since the browser still holds it.
@@ -67,12 +72,9 @@ func (w *work) proposal(plan draft.Plan) agent.Proposal {
 		plan.Values = json.RawMessage("{}")
 	}
 
-	p := agent.Proposal{Name: &plan.Name, Configuration: w.configurationOf(plan), Options: w.optionsOf(plan, plan.Credential.SecretID)}
-	if plan.Credential.Typed {
-		p.HarnessAuth = &agent.HarnessAuth{Method: agent.MethodAPIKey}
-	}
-	if w.form.Fixes != nil {
-		p.Replaces = w.form.Fixes.AgentID
+	p := agent.Proposal{Name: &plan.Name, Configuration: w.configurationOf(plan), Options: w.optionsOf(plan, plan.Credential)}
+	if w.form.Edits != nil {
+		p.Replaces = w.form.Edits.AgentID
 	}
 	return p
 }
@@ -85,9 +87,11 @@ func (w *work) configurationOf(plan draft.Plan) configuration.Input {
 	}
 }
 
-func (w *work) optionsOf(plan draft.Plan, keySecretID string) agent.Options {
+func (w *work) optionsOf(plan draft.Plan, credential draft.Credential) agent.Options {
 	return agent.Options{
-		HarnessAuth:         agent.KeyFrom(w.form.NamespaceID, keySecretID),
+		HarnessAuth:         authOf(w.form.NamespaceID, credential),
+		HarnessFixed:        w.form.Locked(),
+		NativeAdmin:         plan.Draft.BrowserChat,
 		InitialFiles:        plan.Files,
 		WorkspaceDefaultsID: plan.DefaultsID,
 	}

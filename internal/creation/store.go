@@ -13,7 +13,7 @@ import (
 
 var errNoDraft = fault.New(fault.NotFound, "You have no such draft in this Namespace")
 
-const selectForms = `SELECT id, namespace_id, author_id, updated_at, sealed_form FROM drafts`
+const selectForms = `SELECT id, namespace_id, author_id, coalesce(agent_id, ''), updated_at, sealed_form FROM drafts`
 
 func (s *Service) load(ctx context.Context, actor access.Actor, namespaceID, id string) (Form, error) {
 	if !naming.IsID(draftPrefix, id) {
@@ -28,13 +28,7 @@ func (s *Service) load(ctx context.Context, actor access.Actor, namespaceID, id 
 	case form.authorID != actor.ID || form.NamespaceID != namespaceID:
 		return Form{}, errNoDraft
 	}
-	if form.Journal, err = s.journalOf(ctx, id); err != nil || form.Fixes == nil {
-		return form, err
-	}
-	// With its Agent deleted, the text is still good for making a new one.
-	if _, err = s.Agents.Load(ctx, form.Fixes.AgentID); fault.Is(err, fault.NotFound) {
-		form.Fixes, err = nil, nil
-	}
+	form.Journal, err = s.journalOf(ctx, id)
 	return form, err
 }
 
@@ -48,19 +42,35 @@ func (s *Service) save(ctx context.Context, form Form) error {
 	if err != nil {
 		return err
 	}
+	var editedID string
+	if form.Edits != nil {
+		editedID = form.Edits.AgentID
+	}
 	return s.DB.Exec(ctx, `
-		INSERT INTO drafts (id, namespace_id, author_id, updated_at, sealed_form) VALUES (?1, ?2, ?3, ?4, ?5)
+		INSERT INTO drafts (id, namespace_id, author_id, updated_at, sealed_form, agent_id) VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ''))
 		ON CONFLICT (id) DO UPDATE SET updated_at = ?4, sealed_form = ?5`,
-		form.ID, form.NamespaceID, form.authorID, time.Now(), sealed)
+		form.ID, form.NamespaceID, form.authorID, time.Now(), sealed, editedID)
+}
+
+// finish lets go of a draft's text, and notes where it led.
+func (s *Service) finish(ctx context.Context, draftID, agentID, versionID string) error {
+	if err := s.note(ctx, draftID, StageGrants, Entry{agentID, versionID}); err != nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE drafts SET sealed_form = NULL WHERE id = ?`, draftID)
 }
 
 func (s *Service) scan(row db.Row) (form Form, err error) {
 	var sealed []byte
-	if err := row.Scan(&form.ID, &form.NamespaceID, &form.authorID, &form.UpdatedAt, &sealed); err != nil {
+	if err := row.Scan(&form.ID, &form.NamespaceID, &form.authorID, &form.editedID, &form.UpdatedAt, &sealed); err != nil {
 		return form, err
 	}
 	if form.Finished = sealed == nil; !form.Finished {
 		err = s.Sealer.OpenJSON(form.ID, sealed, &form.Content)
+	}
+	// With its Agent deleted, the text is still good for making a new one.
+	if form.editedID == "" {
+		form.Edits = nil
 	}
 	return form, err
 }

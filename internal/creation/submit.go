@@ -8,7 +8,6 @@ import (
 
 	"berth/internal/agent"
 	"berth/internal/configuration"
-	"berth/internal/connection"
 	"berth/internal/draft"
 	"berth/internal/fault"
 )
@@ -24,45 +23,33 @@ func (Submit) run(ctx context.Context, w *work) error {
 	}
 	// A browser that goes away must not leave the stages half done.
 	ctx = context.WithoutCancel(ctx)
-	if err := w.saveAgent(ctx, plan); err != nil {
+	credential, err := w.credentialStages(ctx, plan)
+	if err != nil {
 		return err
 	}
-	return w.grantAndFinish(ctx)
+	switch options := w.optionsOf(plan, credential); {
+	case w.form.Edits != nil:
+		return w.saveEdits(ctx, plan, options)
+	case w.deploys():
+		return w.provision(ctx, plan, options)
+	default:
+		return w.saveAgent(ctx, plan, options)
+	}
 }
 
-func (w *work) saveAgent(ctx context.Context, plan draft.Plan) error {
-	keySecretID, err := w.secretStage(ctx, plan.Credential)
-	if err != nil {
-		return fault.Under(connection.KeyPath, err)
-	}
+// deploys is never true of a page that did not show the choice, as when the
+// capabilities were read only just now.
+func (w *work) deploys() bool { return w.wasOfferedDeploy && w.form.Deploys() }
+
+func (w *work) saveAgent(ctx context.Context, plan draft.Plan, options agent.Options) error {
 	if err := w.configurationStage(ctx, w.configurationOf(plan)); err != nil {
 		return err
 	}
-	return w.agentStage(ctx, agent.Input{
-		Name:            plan.Name,
-		ConfigurationID: w.form.Journal[StageConfiguration].ResourceID,
-		Options:         w.optionsOf(plan, keySecretID),
-	})
-}
-
-// secretStage returns the ID of the Secret that holds the model key, if any.
-func (w *work) secretStage(ctx context.Context, credential draft.Credential) (string, error) {
-	saved := w.form.Journal[StageSecret]
-	if !credential.Typed {
-		if w.form.Journal.Has(StageSecret) && saved.ResourceID != credential.SecretID {
-			return credential.SecretID, w.rewind(ctx, StageSecret)
-		}
-		return credential.SecretID, nil
+	in := agent.Input{Name: plan.Name, ConfigurationID: w.form.Journal[StageConfiguration].ResourceID, Options: options}
+	if err := w.agentStage(ctx, in); err != nil {
+		return err
 	}
-	digest := w.form.Draft.KeyScope() + " " + w.Sealer.Digest(w.form.ID, w.key)
-	if w.key == "" || saved.digest == digest {
-		return saved.ResourceID, nil
-	}
-	err := w.commit(ctx, StageSecret, func(ctx context.Context) (Entry, error) {
-		created, err := w.saveSecret(ctx, "key", w.key)
-		return Entry{created.ID, digest}, err
-	})
-	return w.form.Journal[StageSecret].ResourceID, err
+	return w.grantAndFinish(ctx)
 }
 
 // configurationStage reuses the saved Configuration only while that is exactly
@@ -84,13 +71,8 @@ func (w *work) configurationStage(ctx context.Context, in configuration.Input) e
 }
 
 func (w *work) agentStage(ctx context.Context, in agent.Input) error {
-	return w.commit(ctx, StageAgent, func(ctx context.Context) (_ Entry, err error) {
-		var saved agent.Agent
-		if w.form.Fixes == nil {
-			saved, err = w.Agents.Create(ctx, w.actor, w.form.NamespaceID, in)
-		} else {
-			saved, err = w.replaceAgent(ctx, *w.form.Fixes, in)
-		}
+	return w.commit(ctx, StageAgent, func(ctx context.Context) (Entry, error) {
+		saved, err := w.Agents.Create(ctx, w.actor, w.form.NamespaceID, in)
 		if err == nil && (saved.Name != in.Name || saved.NamespaceID != w.form.NamespaceID || saved.ConfigurationID != in.ConfigurationID) {
 			err = mismatch("Agent")
 		}
@@ -98,27 +80,30 @@ func (w *work) agentStage(ctx context.Context, in agent.Input) error {
 	})
 }
 
-// grantAndFinish gives the Agent its Secrets and lets go of the form's text.
+// grantAndFinish gives the Agent its credentials and lets go of the form's text.
 // Only an administrator grants here; anyone else's deploy does it.
 func (w *work) grantAndFinish(ctx context.Context) error {
 	saved, err := w.rereadAgent(ctx)
 	if err != nil {
 		return err
 	}
-	err = w.commit(ctx, StageGrants, func(ctx context.Context) (Entry, error) {
+	return w.reloadIfDone(ctx, w.DB.Write(ctx, func(ctx context.Context) error {
 		if !w.form.Standing.leavesGrantsToDeploy() {
 			if err := w.Agents.Grant(ctx, w.actor, saved); err != nil {
-				return Entry{}, err
+				return err
 			}
 		}
-		if w.form.Fixes != nil {
-			if _, err := w.Deployments.Deploy(ctx, w.actor, saved.NamespaceID, saved.ID); err != nil {
-				return Entry{}, err
-			}
-		}
-		return Entry{ResourceID: saved.ID}, w.DB.Exec(ctx, `UPDATE drafts SET sealed_form = NULL WHERE id = ?`, w.form.ID)
-	})
-	w.form.Finished = err == nil
+		return w.finish(ctx, w.form.ID, saved.ID, "")
+	}))
+}
+
+// reloadIfDone brings the form up to date with the write that finished it, unless that failed.
+func (w *work) reloadIfDone(ctx context.Context, writeErr error) (err error) {
+	if writeErr != nil {
+		return writeErr
+	}
+	w.form.Finished = true
+	w.form.Journal, err = w.journalOf(ctx, w.form.ID)
 	return err
 }
 

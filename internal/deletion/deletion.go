@@ -119,13 +119,16 @@ func (s *Service) EmptyTrash(ctx context.Context) error {
 	}
 	var failures []error
 	for _, id := range due {
-		err := s.Driver.Purge(ctx, id)
-		if err == nil {
-			err = s.DB.Exec(ctx, `UPDATE deletions SET purge_at = NULL WHERE agent_id = ?`, id)
-		}
-		failures = append(failures, err)
+		failures = append(failures, s.purge(ctx, id))
 	}
 	return errors.Join(failures...)
+}
+
+func (s *Service) purge(ctx context.Context, agentID string) error {
+	if err := s.Driver.Purge(ctx, agentID); err != nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE deletions SET purge_at = NULL WHERE agent_id = ?`, agentID)
 }
 
 func (s *Service) begin(ctx context.Context, actor access.Actor, a agent.Agent) error {

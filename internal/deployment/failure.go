@@ -20,7 +20,7 @@ func isFailure(ctx context.Context, err error) bool {
 func (r *rollout) fail(ctx context.Context, cause error) error {
 	a := r.agent
 	r.Log.WarnContext(ctx, "deploy failed", "agent", a.ID, "step", r.version.Step, "error", cause)
-	r.version.Status, r.version.Error, r.version.Warnings = Failed, explain(cause), []fault.Detail{}
+	r.version.Status, r.version.Error, r.version.Warnings = Failed, Explain(cause), []fault.Detail{}
 
 	// Read back, because an interrupted attempt may be the one that launched it.
 	launched, err := r.launchedRevision(ctx, a.ID)
@@ -72,8 +72,8 @@ func (s *Service) logTail(ctx context.Context, agentID string) []string {
 	return page.Lines[max(0, len(page.Lines)-logTailLines):]
 }
 
-// explain words a failure for someone who has no request ID in front of them.
-func explain(err error) *fault.Error {
+// Explain words a failure for someone who has no request ID in front of them.
+func Explain(err error) *fault.Error {
 	switch {
 	case errors.Is(err, compute.ErrNotManaged):
 		return fault.New(fault.AgentNotManaged, "A directory that Berth did not make is in this Agent's place. Move it away and deploy again")

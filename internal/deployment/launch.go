@@ -57,6 +57,9 @@ func (s *Service) recordLaunch(ctx context.Context, v Version, given launch, gen
 }
 
 func (s *Service) recordStopped(ctx context.Context, agentID string) error {
+	if err := s.Gateway.Revoke(ctx, agentID); err != nil {
+		return err
+	}
 	if err := s.DB.Exec(ctx, `DELETE FROM launches WHERE agent_id = ?`, agentID); err != nil {
 		return err
 	}

@@ -13,7 +13,10 @@ import (
 	"berth/internal/naming"
 )
 
-const selectVersions = `SELECT id, agent_id, number, created_by, created_at, status, snapshot, progress FROM revisions`
+const selectVersions = `
+	SELECT id, agent_id, number, restores, created_by, coalesce((SELECT name FROM principals WHERE id = created_by), ''),
+	       created_at, status, snapshot, progress
+	FROM revisions`
 
 // Version returns one version of an Agent.
 func (s *Service) Version(ctx context.Context, actor access.Actor, namespaceID, agentID, id string) (Version, error) {
@@ -53,18 +56,20 @@ func (s *Service) scannerFor(ctx context.Context, actor access.Actor, namespaceI
 	}, err
 }
 
-func (s *Service) find(ctx context.Context, agentID, id string) (Version, error) {
+// Find is for jobs, which have authorized the deploy.
+func (s *Service) Find(ctx context.Context, agentID, id string) (Version, error) {
 	return db.Get(ctx, s.DB, errNoVersion, scanVersion, selectVersions+` WHERE agent_id = ? AND id = ?`, agentID, id)
 }
 
 // freeze stores the next version as the Agent's pending one, and holds its
-// Secrets so that none can be deleted under it.
-func (s *Service) freeze(ctx context.Context, actor access.Actor, a agent.Agent, snapshot Snapshot) (Version, error) {
+// credentials so that none can be deleted under it.
+func (s *Service) freeze(ctx context.Context, actor access.Actor, a agent.Agent, snapshot Snapshot, restores int) (Version, error) {
 	id := naming.NewID("rev")
 	err := s.DB.Exec(ctx, `
-		INSERT INTO revisions (id, agent_id, number, created_by, created_at, status, snapshot, progress)
-		SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5, ?6, ?7 FROM revisions WHERE agent_id = ?2`,
-		id, a.ID, actor.ID, time.Now(), Queued, db.JSON(snapshot), db.JSON(Progress{Warnings: []fault.Detail{}}))
+		INSERT INTO revisions (id, agent_id, number, created_by, created_at, status, snapshot, progress, restores, source_id)
+		SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, '') FROM revisions WHERE agent_id = ?2`,
+		id, a.ID, actor.ID, time.Now(), Queued, db.JSON(snapshot), db.JSON(Progress{Warnings: []fault.Detail{}}),
+		restores, snapshot.HarnessAuth.CredentialSourceID())
 	if err != nil {
 		return Version{}, err
 	}
@@ -76,7 +81,7 @@ func (s *Service) freeze(ctx context.Context, actor access.Actor, a agent.Agent,
 	if err := s.DB.Exec(ctx, `UPDATE agents SET desired_state = 'running', pending_revision_id = ?, failure = '' WHERE id = ?`, id, a.ID); err != nil {
 		return Version{}, err
 	}
-	return s.find(ctx, a.ID, id)
+	return s.Find(ctx, a.ID, id)
 }
 
 func (s *Service) save(ctx context.Context, v Version) error {
@@ -85,7 +90,7 @@ func (s *Service) save(ctx context.Context, v Version) error {
 }
 
 // conclude records how the pending version's deploy ended. One that succeeded
-// becomes active, and whichever version is left behind lets go of its Secrets.
+// becomes active, and whichever version is left behind lets go of its credentials.
 func (s *Service) conclude(ctx context.Context, a agent.Agent, v Version) error {
 	v.Activity = ""
 	if err := s.save(ctx, v); err != nil {
@@ -104,10 +109,13 @@ func (s *Service) conclude(ctx context.Context, a agent.Agent, v Version) error 
 	if err := s.DB.Exec(ctx, `DELETE FROM revision_secrets WHERE revision_id = ?`, leftBehind); err != nil {
 		return err
 	}
+	if err := s.DB.Exec(ctx, `UPDATE revisions SET source_id = NULL WHERE id = ?`, leftBehind); err != nil {
+		return err
+	}
 	return s.Agents.DropUnusedGrants(ctx, a)
 }
 
 func scanVersion(row db.Row) (v Version, err error) {
-	err = row.Scan(&v.ID, &v.AgentID, &v.Number, &v.CreatedBy, &v.CreatedAt, &v.Status, db.JSON(&v.Snapshot), db.JSON(&v.Progress))
+	err = row.Scan(&v.ID, &v.AgentID, &v.Number, &v.Restores, &v.CreatedBy, &v.CreatedByName, &v.CreatedAt, &v.Status, db.JSON(&v.Snapshot), db.JSON(&v.Progress))
 	return v, err
 }

@@ -64,7 +64,7 @@ func (s *Service) keepRunning(ctx context.Context, a agent.Agent) error {
 		return err
 	}
 	s.Log.WarnContext(ctx, "restart failed", "agent", a.ID, "error", err)
-	return r.whileWanted(ctx, func(ctx context.Context) error { return s.recordFailure(ctx, a.ID, explain(err).Message) })
+	return r.whileWanted(ctx, func(ctx context.Context) error { return s.recordFailure(ctx, a.ID, Explain(err).Message) })
 }
 
 // keepStopped ends the Agent's processes. If it never deployed, its half-made

@@ -29,7 +29,7 @@ type rollout struct {
 }
 
 func (s *Service) newRollout(ctx context.Context, a agent.Agent, versionID string) (*rollout, error) {
-	v, err := s.find(ctx, a.ID, versionID)
+	v, err := s.Find(ctx, a.ID, versionID)
 	return &rollout{Service: s, agent: a, version: v, layout: s.layoutOf(v.Snapshot), release: func() {}}, err
 }
 
@@ -148,26 +148,36 @@ func (r *rollout) start(ctx context.Context) error {
 	if err := r.openSecrets(ctx); err != nil {
 		return err
 	}
-	spec := r.spec
-	spec.Model, spec.Token = r.Providers.Resolve(spec.Model, r.placement.BerthURL), rand.Text()
-	if r.hasBrowserChat(r.version.Snapshot) {
-		spec.BrowserOrigin = r.BrowserOrigin(r.agent.ID)
-	}
-	process, err := r.runtimeOf(r.layout).Launch(spec, r.placement)
-	if err != nil {
-		return err
-	}
 	// The old process goes first, so that whatever runs is what is on record.
 	if err := r.Driver.Stop(ctx, r.agent.ID); err != nil {
 		return err
 	}
-	err = r.whileWanted(ctx, func(ctx context.Context) error {
-		return r.recordLaunch(ctx, r.version, launch{r.layout, spec.BrowserOrigin != "", spec.Token, process.Secrets}, r.generations)
+	var process compute.Process
+	err := r.whileWanted(ctx, func(ctx context.Context) (err error) {
+		process, err = r.prepareLaunch(ctx)
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	return r.Driver.Start(ctx, r.agent.ID, process)
+}
+
+// prepareLaunch returns the process to start, and records what it is given.
+func (r *rollout) prepareLaunch(ctx context.Context) (compute.Process, error) {
+	spec, err := r.route(ctx, r.spec)
+	if err != nil {
+		return compute.Process{}, err
+	}
+	spec.Token = rand.Text()
+	if r.hasBrowserChat(r.version.Snapshot) {
+		spec.BrowserOrigin = r.BrowserOrigin(r.agent.ID)
+	}
+	process, err := r.runtimeOf(r.layout).Launch(spec, r.placement)
+	if err != nil {
+		return process, err
+	}
+	return process, r.recordLaunch(ctx, r.version, launch{r.layout, spec.BrowserOrigin != "", spec.Token, process.Secrets}, r.generations)
 }
 
 // awaitTurn limits how many runtimes start at once, since each takes a core.
@@ -184,24 +194,6 @@ func (r *rollout) awaitTurn(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// openSecrets fills in the spec under the Agent's own identity, so that it gets
-// nothing that it was not granted.
-func (r *rollout) openSecrets(ctx context.Context) (err error) {
-	values := map[string]string{}
-	r.generations = map[string]int{}
-	for _, id := range r.version.secretIDs() {
-		if values[id], r.generations[id], err = r.Secrets.Open(ctx, r.agent.Principal(), r.agent.NamespaceID, id); err != nil {
-			return err
-		}
-	}
-	r.spec = harness.Spec{Values: r.version.Values, ModelKey: values[r.version.HarnessAuth.SecretID()], Env: map[string]string{}}
-	for name, id := range r.version.SecretBindings.SecretIDs() {
-		r.spec.Env[name] = values[id]
-	}
-	r.spec.Model, err = configuration.Model(r.version.Values)
-	return err
 }
 
 func (r *rollout) awaitHealth(ctx context.Context) error {
@@ -235,11 +227,6 @@ func (r *rollout) tryModel(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-// callModel reaches as far as whoever deployed the version can now.
-func (r *rollout) callModel(ctx context.Context) error {
-	return r.Connections.Try(ctx, access.Actor{ID: r.version.CreatedBy}, r.spec.Model, r.spec.ModelKey)
 }
 
 func (r *rollout) requester(ctx context.Context) (access.Actor, error) {

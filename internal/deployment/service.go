@@ -2,7 +2,6 @@ package deployment
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"berth/internal/connection"
 	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/gateway"
 	"berth/internal/jobs"
 	"berth/internal/provider"
 	"berth/internal/seal"
@@ -34,6 +34,7 @@ type Service struct {
 	Secrets        *secret.Service
 	Connections    *connection.Service
 	Providers      *provider.Client
+	Gateway        *gateway.Gateway
 	Driver         compute.Driver
 	Runtimes
 	// ReadyTimeout is how long a runtime has to pass its first health check.
@@ -69,29 +70,52 @@ func (s *Service) Resume(ctx context.Context) error {
 // for a version that is already being deployed returns that one.
 func (s *Service) Deploy(ctx context.Context, actor access.Actor, namespaceID, agentID string) (v Version, err error) {
 	err = s.Agents.Change(ctx, actor, access.Deploy, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
-		if err := a.RequireActive(); err != nil {
-			return err
+		snapshot, err := s.SnapshotOf(ctx, a)
+		if err == nil {
+			v, err = s.queue(ctx, actor, a, snapshot, 0)
 		}
-		snapshot, err := s.snapshotOf(ctx, a)
+		return err
+	})
+	return v, err
+}
+
+// RollBack deploys what an earlier version had, as a new version. The saved Agent
+// stays as it is, so that no edit is lost.
+func (s *Service) RollBack(ctx context.Context, actor access.Actor, namespaceID, agentID, versionID string) (v Version, err error) {
+	err = s.Agents.Change(ctx, actor, access.Deploy, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+		earlier, err := s.Find(ctx, a.ID, versionID)
 		if err != nil {
 			return err
 		}
-		if err := s.admit(ctx, actor, a, snapshot); err != nil {
-			return err
+		if earlier.Status != Succeeded {
+			return fault.New(fault.ResourceConflict, "Version %d never ran. Choose one that did", earlier.Number)
 		}
-		if a.PendingRevisionID != "" {
-			if v, err = s.find(ctx, a.ID, a.PendingRevisionID); err != nil || v.same(snapshot) {
-				return err
-			}
-			return fault.New(fault.ResourceConflict, "Version %d is still being deployed. Wait for it to end, or stop the Agent", v.Number)
-		}
-		if v, err = s.freeze(ctx, actor, a, snapshot); err != nil {
-			return err
-		}
-		audit.Describe(ctx, "deploy", fmt.Sprint("Version ", v.Number))
-		return s.nudge(ctx, a.ID)
+		v, err = s.queue(ctx, actor, a, earlier.Snapshot, earlier.Number)
+		return err
 	})
 	return v, err
+}
+
+func (s *Service) queue(ctx context.Context, actor access.Actor, a agent.Agent, snapshot Snapshot, restores int) (Version, error) {
+	if err := a.RequireActive(); err != nil {
+		return Version{}, err
+	}
+	if err := s.admit(ctx, actor, a, snapshot); err != nil {
+		return Version{}, err
+	}
+	if a.PendingRevisionID != "" {
+		pending, err := s.Find(ctx, a.ID, a.PendingRevisionID)
+		if err != nil || pending.same(snapshot) {
+			return pending, err
+		}
+		return Version{}, fault.New(fault.ResourceConflict, "Version %d is still being deployed. Wait for it to end, or stop the Agent", pending.Number)
+	}
+	v, err := s.freeze(ctx, actor, a, snapshot, restores)
+	if err != nil {
+		return v, err
+	}
+	audit.Describe(ctx, "deploy", v.Title())
+	return v, s.nudge(ctx, a.ID)
 }
 
 // Stop queues the end of the Agent's processes, and gives up a deploy under way.
@@ -117,7 +141,7 @@ func (s *Service) Stop(ctx context.Context, actor access.Actor, namespaceID, age
 // part of stopping and of deleting, which have authorized it.
 func (s *Service) Withdraw(ctx context.Context, a agent.Agent) error {
 	if a.PendingRevisionID != "" {
-		v, err := s.find(ctx, a.ID, a.PendingRevisionID)
+		v, err := s.Find(ctx, a.ID, a.PendingRevisionID)
 		if err != nil {
 			return err
 		}
@@ -175,31 +199,33 @@ func (s *Service) Undeployed(ctx context.Context, a agent.Agent) (bool, error) {
 	if a.ActiveRevisionID == "" || a.PendingRevisionID != "" {
 		return false, nil
 	}
-	active, err := s.find(ctx, a.ID, a.ActiveRevisionID)
+	active, err := s.Find(ctx, a.ID, a.ActiveRevisionID)
 	if err != nil {
 		return false, err
 	}
-	current, err := s.snapshotOf(ctx, a)
+	current, err := s.SnapshotOf(ctx, a)
 	return !active.same(current), err
 }
 
-func (s *Service) snapshotOf(ctx context.Context, a agent.Agent) (Snapshot, error) {
+// SnapshotOf returns what a deploy would freeze, for an operation that has read the Agent.
+func (s *Service) SnapshotOf(ctx context.Context, a agent.Agent) (Snapshot, error) {
 	config, err := s.Configurations.Find(ctx, a.NamespaceID, a.ConfigurationID)
 	return Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin}, err
 }
 
 // admit is what both the request and its job require of a deploy.
 func (s *Service) admit(ctx context.Context, actor access.Actor, a agent.Agent, snapshot Snapshot) error {
-	for _, id := range snapshot.secretIDs() {
-		if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(a.NamespaceID, id)); err != nil {
-			return err
-		}
+	if err := s.Agents.RequireUsable(ctx, actor, a.NamespaceID, snapshot.Values, snapshot.SecretBindings, snapshot.HarnessAuth); err != nil {
+		return err
 	}
 	target, err := configuration.Model(snapshot.Values)
 	if err != nil {
 		return fault.Under("/configuration", err)
 	}
-	return connection.RequireKey(target, snapshot.HarnessAuth != nil)
+	return fault.Join(
+		connection.RequireKey(target, snapshot.HarnessAuth != nil),
+		s.Agents.CheckTopology(ctx, a.NamespaceID, snapshot.Values, agent.Options{HarnessAuth: snapshot.HarnessAuth}),
+	)
 }
 
 // nudge makes sure that a job will see what ctx's transaction has changed.

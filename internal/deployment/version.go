@@ -9,8 +9,10 @@ package deployment
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"berth/internal/agent"
@@ -21,12 +23,15 @@ import (
 
 // Version is an Agent as it was frozen for one deploy, and how that went.
 type Version struct {
-	ID        string    `json:"id"`
-	AgentID   string    `json:"agentId"`
-	Number    int       `json:"revision"`
-	CreatedBy string    `json:"createdBy"`
-	CreatedAt time.Time `json:"createdAt"`
-	Status    Status    `json:"status"`
+	ID      string `json:"id"`
+	AgentID string `json:"agentId"`
+	Number  int    `json:"revision"`
+	// Restores is the number of the version that this one rolls back to.
+	Restores      int       `json:"restores,omitempty"`
+	CreatedBy     string    `json:"createdBy"`
+	CreatedByName string    `json:"createdByName"`
+	CreatedAt     time.Time `json:"createdAt"`
+	Status        Status    `json:"status"`
 	Snapshot
 	Progress
 }
@@ -99,6 +104,14 @@ var stepLabels = map[Step]string{
 // Label is the step for people.
 func (s Step) Label() string { return stepLabels[s] }
 
+// Title names the version for people.
+func (v Version) Title() string {
+	if v.Restores != 0 {
+		return fmt.Sprintf("Version %d, rolling back to %d", v.Number, v.Restores)
+	}
+	return fmt.Sprint("Version ", v.Number)
+}
+
 // Finished reports whether the deploy has ended, either way.
 func (v Version) Finished() bool { return v.Status == Succeeded || v.Status == Failed }
 
@@ -111,9 +124,14 @@ func (s Snapshot) secretIDs() []string {
 	return slices.Compact(ids)
 }
 
-// same compares stored forms, in which the values' text is canonical.
-func (s Snapshot) same(other Snapshot) bool {
-	ours, ourErr := json.Marshal(s)
-	theirs, theirErr := json.Marshal(other)
-	return ourErr == nil && theirErr == nil && slices.Equal(ours, theirs)
+// Text lays the settings out one to a line, for people to read and compare.
+func (s Snapshot) Text() string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(s) // Values were JSON when they were admitted.
+	return text.String()
 }
+
+func (s Snapshot) same(other Snapshot) bool { return s.Text() == other.Text() }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/plaintext"
 	"berth/internal/provider"
 )
@@ -18,10 +19,14 @@ type Action interface {
 var _ = []Action{
 	SetName{},
 	ChooseProvider{},
+	ChooseHarness{},
 	SetBaseURL{},
 	ChooseMethod{},
 	ChooseKeySource{},
 	ChooseSecret{},
+	ChooseSource{},
+	ChooseAccount{},
+	Tick{},
 	ChooseModel{},
 	TypeModel{},
 	SetManual{},
@@ -65,7 +70,7 @@ func ApplyAll(d Draft, actions ...Action) (Draft, error) {
 
 func dependsOnProvider(action Action) bool {
 	switch action.(type) {
-	case ChooseSecret, ChooseModel:
+	case ChooseHarness, ChooseSecret, ChooseSource, ChooseAccount, ChooseModel:
 		return true
 	}
 	return false
@@ -76,6 +81,8 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 	switch a := action.(type) {
 	case ChooseSecret:
 		return FieldSecret, a.ID
+	case ChooseAccount:
+		return FieldAccount, a.ID
 	case BindSecret:
 		return BindingField(a.Name), a.SecretID
 	}
@@ -87,7 +94,7 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 // it has nothing left to do in a draft that came from a successful [Plan].
 func Rewrites(action Action) bool {
 	switch action.(type) {
-	case SetName, EditFile, ChooseKeySource, ChooseSecret, StoreModels, Settle:
+	case SetName, EditFile, ChooseKeySource, ChooseSecret, ChooseSource, ChooseAccount, Tick, StoreModels, Settle:
 		return false
 	}
 	return true
@@ -105,8 +112,8 @@ func (f Field) Kept() bool { return f.action("") != nil }
 
 // editOrder puts each input after those that would reset it.
 var editOrder = []Field{
-	FieldName, FieldJSON, FieldProvider, FieldBaseURL, FieldMethod,
-	FieldSecret, FieldKeySource, FieldModel, FieldManualModel, FieldFallbacks,
+	FieldName, FieldJSON, FieldProvider, FieldHarness, FieldBaseURL, FieldMethod,
+	FieldSecret, FieldSource, FieldAccount, FieldKeySource, FieldModel, FieldManualModel, FieldFallbacks,
 }
 
 // Edits turns posted inputs into actions, in an order in which none undoes
@@ -139,6 +146,8 @@ func (f Field) action(value string) Action {
 		return SetName{value}
 	case FieldProvider:
 		return ChooseProvider{provider.Kind(value)}
+	case FieldHarness:
+		return ChooseHarness{harness.ID(value)}
 	case FieldBaseURL:
 		return SetBaseURL{value}
 	case FieldMethod:
@@ -147,6 +156,12 @@ func (f Field) action(value string) Action {
 		return ChooseKeySource{KeySource(value)}
 	case FieldSecret:
 		return ChooseSecret{value}
+	case FieldSource:
+		return ChooseSource{value}
+	case FieldAccount:
+		return ChooseAccount{value}
+	case FieldKeepKey, FieldBrowserChat, FieldDeployNow:
+		return Tick{f, value == Ticked}
 	case FieldModel:
 		return ChooseModel{value}
 	case FieldManualModel:

@@ -95,7 +95,7 @@ func (a MoveLiteral) apply(d Draft) (Draft, error) {
 	next := d
 	if slices.Equal(literal.Path, configuration.APIKeyPath(d.ProviderName)) && d.usesProvider(doc.Provider(d.ProviderName)) {
 		doc, err = doc.Without(literal.Path)
-		next = d.withSecret(a.SecretID)
+		next = d.withCredential(Credential{Method: APIKey, SecretID: a.SecretID, Register: d.KeepKey})
 	} else {
 		var name string
 		doc, name, err = doc.WithReference(literal.Path, slices.Collect(maps.Keys(d.Bindings)))

@@ -40,6 +40,13 @@ type Draft struct {
 	Method    Method    `json:"method"`
 	KeySource KeySource `json:"keySource"`
 	SecretID  string    `json:"secretId,omitempty"`
+	SourceID  string    `json:"sourceId,omitempty"`
+	AccountID string    `json:"accountId,omitempty"`
+	// KeepKey keeps an API key from the Agent, behind a Credential Source.
+	KeepKey bool `json:"keepKey,omitempty"`
+
+	BrowserChat bool `json:"browserChat,omitempty"`
+	DeployNow   bool `json:"deployNow,omitempty"`
 
 	// Model is the ID in effect, and ModelText what the manual input holds.
 	Model     string `json:"model,omitempty"`
@@ -70,34 +77,38 @@ type Draft struct {
 
 // New returns the empty form.
 func New() Draft {
-	d := Draft{JSON: configuration.Starter(), Files: workspace.Defaults(), DefaultsID: workspace.DefaultsID()}
+	d := Draft{KeepKey: true, DeployNow: true, JSON: configuration.Starter(), Files: workspace.Defaults(), DefaultsID: workspace.DefaultsID()}
 	return d.withProvider(provider.Target{Kind: provider.OpenAI, Name: string(provider.OpenAI)})
 }
 
-// Reopen returns the form filled in from an existing Agent. Bindings maps
-// variables to Secret IDs, and secretID is the model credential, if any.
-func Reopen(name string, values json.RawMessage, bindings map[string]string, secretID string, files workspace.Files) Draft {
-	d := New()
-	d.Name, d.Bindings = name, maps.Clone(bindings)
-	maps.Copy(d.Files, files)
+// Saved is an existing Agent, as far as the form goes.
+type Saved struct {
+	Name   string
+	Values json.RawMessage
+	// Bindings maps variables to Secret IDs.
+	Bindings    map[string]string
+	Credential  Credential
+	BrowserChat bool
+	Files       workspace.Files
+}
 
-	text := string(values)
+// Reopen returns the form filled in from an existing Agent.
+func Reopen(saved Saved) Draft {
+	d := New()
+	d.Name, d.Bindings, d.BrowserChat = saved.Name, maps.Clone(saved.Bindings), saved.BrowserChat
+	maps.Copy(d.Files, saved.Files)
+
+	text := string(saved.Values)
 	if doc, err := configuration.ParseDocument(text); err == nil {
 		text = doc.Indented()
 		referenced := doc.Survey().Names()
-		d.Standalone = slices.DeleteFunc(slices.Sorted(maps.Keys(bindings)), func(name string) bool {
+		d.Standalone = slices.DeleteFunc(slices.Sorted(maps.Keys(saved.Bindings)), func(name string) bool {
 			return slices.Contains(referenced, name)
 		})
 	}
 	d = d.withTypedJSON(text)
-
-	switch {
-	case secretID != "":
-		d = d.withSecret(secretID)
-	case !d.Provider.NeedsKey():
-		d.Method = NoKey
-	}
-	return d
+	// A method that does not suit the Configuration gives way to the default.
+	return d.withCredential(saved.Credential).withHarness(d.Harness)
 }
 
 // with returns a copy of m in which key has value.

@@ -15,15 +15,22 @@ type Field string
 const (
 	FieldName        Field = "name"
 	FieldProvider    Field = "provider"
+	FieldHarness     Field = "harness"
 	FieldBaseURL     Field = "base-url"
 	FieldMethod      Field = "auth-method"
 	FieldKeySource   Field = "key-source"
 	FieldKey         Field = "api-key"
 	FieldSecret      Field = "secret"
+	FieldSource      Field = "credential-source"
+	FieldAccount     Field = "account"
+	FieldKeepKey     Field = "keep-key"
 	FieldModel       Field = "model"
 	FieldManualModel Field = "manual-model"
+	FieldBrowserChat Field = "browser-chat"
+	FieldMode        Field = "execution-mode"
 	FieldFallbacks   Field = "fallbacks"
 	FieldJSON        Field = "configuration"
+	FieldDeployNow   Field = "deploy-now"
 )
 
 const bindingPrefix = "binding-"
@@ -61,11 +68,18 @@ func (d Draft) Value(f Field) string {
 	if name, ok := f.Binding(); ok {
 		return d.Bindings[name]
 	}
+	if box := d.checkbox(f); box != nil && *box {
+		return Ticked
+	}
 	switch f {
 	case FieldName:
 		return d.Name
 	case FieldProvider:
 		return string(d.Provider)
+	case FieldHarness:
+		return string(d.Harness)
+	case FieldMode:
+		return string(d.Harness.Mode())
 	case FieldBaseURL:
 		return d.BaseURL
 	case FieldMethod:
@@ -74,6 +88,10 @@ func (d Draft) Value(f Field) string {
 		return string(d.KeySource)
 	case FieldSecret:
 		return d.SecretID
+	case FieldSource:
+		return d.SourceID
+	case FieldAccount:
+		return d.AccountID
 	case FieldModel:
 		return d.listChoice()
 	case FieldManualModel:
@@ -103,6 +121,10 @@ func FieldAt(pointer string) Field {
 		return FieldMethod
 	case section == "harnessAuth":
 		return FieldSecret
+	case section == "executionMode":
+		return FieldMode
+	case section == "nativeAdmin":
+		return FieldBrowserChat
 	case section == "initialWorkspaceFiles" && slices.Contains(workspace.Names(), key):
 		return FileField(key)
 	}

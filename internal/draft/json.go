@@ -32,7 +32,7 @@ func (d Draft) withTypedJSON(text string) Draft {
 	}
 	d.JSON, d.LastGoodJSON = text, ""
 
-	next := d.followProvider(before, after).followModel(before, after)
+	next := d.followProvider(before, after).followHarness(before, after).followModel(before, after)
 	switched := next.Provider != d.Provider || next.ProviderName != d.ProviderName
 	if written := after.Provider(next.ProviderName); written.BaseURL != before.Provider(next.ProviderName).BaseURL && next.usesProvider(written) {
 		next.BaseURL, next.Listed = written.BaseURL, nil
@@ -122,7 +122,7 @@ func (d Draft) withInputsWritten() Draft {
 
 func (d Draft) agreesWith(doc configuration.Document) bool {
 	primary := doc.Primary()
-	return d.usesProvider(primary) && d.Model == primary.Model
+	return d.usesProvider(primary) && d.Model == primary.Model && d.Harness == doc.Harness()
 }
 
 func (d Draft) document() (configuration.Document, error) {

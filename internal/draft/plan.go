@@ -46,11 +46,14 @@ func (d Draft) Plan(keyTyped bool) (Plan, error) {
 }
 
 func (d Draft) checkAgreement(doc configuration.Document) error {
-	if !d.agreesWith(doc) {
-		return refuse(FieldJSON, "The primary model in Configuration JSON must be %s, as chosen above. Change one of them", d.target(doc).Ref())
+	if primary := doc.Primary(); d.usesProvider(primary) && d.Model == primary.Model {
+		_, err := doc.Model()
+		if err == nil && !d.agreesWith(doc) {
+			return refuse(FieldJSON, "The primary model's Harness in Configuration JSON must be %s, as chosen above. Change one of them", d.Harness.Label())
+		}
+		return at(FieldJSON, err)
 	}
-	_, err := doc.Model()
-	return at(FieldJSON, err)
+	return refuse(FieldJSON, "The primary model in Configuration JSON must be %s, as chosen above. Change one of them", d.target(doc).Ref())
 }
 
 // checkValues reports a reference without a Secret at its own picker, which is
@@ -77,8 +80,8 @@ func (d Draft) checkValues(doc configuration.Document) (map[string]string, error
 
 // pageOrder lists the inputs above the bindings and the files.
 var pageOrder = []Field{
-	FieldName, FieldProvider, FieldBaseURL, FieldMethod, FieldKeySource, FieldKey, FieldSecret,
-	FieldModel, FieldManualModel, FieldFallbacks, FieldJSON,
+	FieldName, FieldProvider, FieldBaseURL, FieldHarness, FieldMethod, FieldKeySource, FieldKey, FieldSecret,
+	FieldSource, FieldAccount, FieldModel, FieldManualModel, FieldBrowserChat, FieldMode, FieldFallbacks, FieldJSON,
 }
 
 func inPageOrder(err error) error {

@@ -12,7 +12,7 @@ import (
 // customProvider is the name that the form gives to a Compatible provider.
 const customProvider = "custom"
 
-// ChooseProvider picks the provider, which resets the credential and the model.
+// ChooseProvider picks the provider, which resets the Harness, the credential and the model.
 // It is refused while a model of that provider could not be written.
 type ChooseProvider struct{ Kind provider.Kind }
 
@@ -58,6 +58,7 @@ func providerOfKind(doc configuration.Document, kind provider.Kind) provider.Tar
 func (d Draft) withProvider(target provider.Target) Draft {
 	d.Provider, d.ProviderName, d.BaseURL = target.Kind, target.Name, target.BaseURL
 	d.Harness, d.Listed, d.PrefersManual, d.Fallbacks = harness.OpenClaw, nil, false, ""
+	d.Method, d.AccountID = "", ""
 	return d.withMethod(d.methods()[0]).withoutModel()
 }
 

@@ -3,6 +3,7 @@ package draft
 import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/provider"
 )
 
@@ -13,8 +14,10 @@ type View struct {
 	NeedsBaseURL bool
 
 	Methods []Method
-	// CredentialField is [FieldKey] or [FieldSecret], whichever is showing,
-	// or [FieldMethod] where there is no key.
+	// KeySources is empty unless the method takes a key or a token.
+	KeySources    []KeySource
+	OffersKeepKey bool
+	// CredentialField is the input that is showing, or [FieldMethod] if none is.
 	CredentialField Field
 	// KeyScope changes when the credential resets. The browser holds a typed
 	// key, and must drop one that was typed under another scope.
@@ -24,6 +27,9 @@ type View struct {
 	ModelField Field
 	// Models is the list. Without one there is no toggle.
 	Models []provider.Model
+
+	// NeedsGateway means that Codex will get an OpenClaw gateway in front of it.
+	NeedsGateway bool
 
 	// Problem is what is wrong with the JSON as it stands, or empty.
 	Problem       string
@@ -42,6 +48,8 @@ func (d Draft) View(keyTyped bool) View {
 	v := View{
 		NeedsBaseURL:    d.Provider == provider.Compatible,
 		Methods:         d.methods(),
+		KeySources:      d.keySources(),
+		OffersKeepKey:   d.offersKeepKey(),
 		CredentialField: d.credentialField(),
 		KeyScope:        d.KeyScope(),
 		ModelField:      d.modelField(),
@@ -55,7 +63,7 @@ func (d Draft) View(keyTyped bool) View {
 		doc = d.lastGoodDocument()
 	}
 	survey := doc.Survey()
-	v.Target, v.DropsComments, v.Bindings = d.target(doc), doc.HasComments(), d.bindings(survey)
+	v.Target, v.DropsComments, v.Bindings = harness.Calling(d.Harness, d.target(doc)), doc.HasComments(), d.bindings(survey)
 	if problem == nil {
 		problem = fault.Join(doc.CheckRewrite(v.Target, d.Harness), doc.CheckHarness(), survey.Err())
 		v.Literals = literals(survey)
@@ -63,6 +71,7 @@ func (d Draft) View(keyTyped bool) View {
 	if problem != nil {
 		v.Problem = fault.From(problem).Message
 	}
+	v.NeedsGateway = d.Harness == harness.Codex && (d.BrowserChat || doc.NeedsGateway())
 	v.Missing = d.missing(keyTyped, v.Bindings)
 	return v
 }

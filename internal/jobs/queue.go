@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxWorkers = 64
+	maxWorkers   = 64
+	waitingQueue = "waiting"
 	// With the worker's back-off, a job keeps trying for about a day.
 	maxAttempts = 1440
 	// shutdownGrace is short because an interrupted job loses nothing.
@@ -28,6 +29,8 @@ type Queue struct {
 	db     *db.DB
 	client *river.Client[*sql.Tx]
 	worker *worker
+	// queues holds the queue of each kind that is not in the default one.
+	queues map[Kind]string
 }
 
 // New prepares the queue's tables. Register every handler before Start.
@@ -41,12 +44,12 @@ func New(ctx context.Context, database *db.DB, log *slog.Logger) (*Queue, error)
 		return nil, fmt.Errorf("migrate the job queue: %w", err)
 	}
 
-	q := &Queue{db: database, worker: &worker{log: log, handlers: map[Kind]Handler{}}}
+	q := &Queue{db: database, worker: &worker{log: log, handlers: map[Kind]Handler{}}, queues: map[Kind]string{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, q.worker)
 	q.client, err = river.NewClient(driver, &river.Config{
 		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}},
+		Queues:          map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}, waitingQueue: {MaxWorkers: maxWorkers}},
 		FetchCooldown:   10 * time.Millisecond,
 		JobTimeout:      -1, // Handlers bound each of their own waits.
 		MaxAttempts:     maxAttempts,
@@ -58,6 +61,13 @@ func New(ctx context.Context, database *db.DB, log *slog.Logger) (*Queue, error)
 
 // Handle sets the handler for a kind of job.
 func (q *Queue) Handle(kind Kind, handler Handler) { q.worker.handlers[kind] = handler }
+
+// HandleWaiting is [Queue.Handle] for a job that waits on other jobs. It has
+// workers of its own, so that it cannot use up theirs.
+func (q *Queue) HandleWaiting(kind Kind, handler Handler) {
+	q.Handle(kind, handler)
+	q.queues[kind] = waitingQueue
+}
 
 // Every runs chore after Start and then at each interval.
 func (q *Queue) Every(interval time.Duration, kind Kind, chore func(context.Context) error) {
@@ -71,7 +81,7 @@ func (q *Queue) Every(interval time.Duration, kind Kind, chore func(context.Cont
 // Enqueue adds a job, which commits or rolls back with ctx's transaction.
 func (q *Queue) Enqueue(ctx context.Context, kind Kind, subject string) error {
 	return q.db.Write(ctx, func(ctx context.Context) error {
-		_, err := q.client.InsertTx(ctx, db.Tx(ctx), args{kind, subject, audit.RequestID(ctx)}, nil)
+		_, err := q.client.InsertTx(ctx, db.Tx(ctx), args{kind, subject, audit.RequestID(ctx)}, &river.InsertOpts{Queue: q.queues[kind]})
 		return err
 	})
 }

@@ -4,7 +4,10 @@
 // its own permissions. So signals may merge, and none is ever out of date.
 package live
 
-import "sync"
+import (
+	"context"
+	"sync"
+)
 
 // Hub routes signals by topic, such as an Agent's ID. The zero value is ready.
 type Hub struct {
@@ -43,6 +46,23 @@ func (h *Hub) Notify(topic string) {
 		select {
 		case signal <- struct{}{}:
 		default:
+		}
+	}
+}
+
+// Until calls check now and after each change of subject, until it reports that
+// it is done or fails.
+func (h *Hub) Until(ctx context.Context, subject string, check func() (done bool, err error)) error {
+	changed, stop := h.Watch(subject)
+	defer stop()
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 }

@@ -4,9 +4,11 @@ package namespace
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"berth/internal/access"
+	"berth/internal/audit"
 	"berth/internal/db"
 	"berth/internal/naming"
 )
@@ -18,9 +20,11 @@ const nameLabel = "Namespace name"
 
 // Namespace is a named group of resources.
 type Namespace struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	CreatedAt time.Time `json:"createdAt"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// RequiresGateway forbids handing a model key straight to a runtime.
+	RequiresGateway bool      `json:"requiresGateway"`
+	CreatedAt       time.Time `json:"createdAt"`
 }
 
 // Service holds the operations on Namespaces.
@@ -59,7 +63,7 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id string) (Names
 }
 
 var listQuery = `
-	SELECT id, name, created_at FROM namespaces
+	SELECT id, name, requires_gateway, created_at FROM namespaces
 	WHERE name_key > :after AND ` + access.Enterable("namespaces.id") + `
 	ORDER BY name_key LIMIT :limit`
 
@@ -87,6 +91,20 @@ func (s *Service) Rename(ctx context.Context, actor access.Actor, id, name strin
 	return renamed, err
 }
 
+// RequireGateway sets whether a Namespace's Agents must use Credential Sources.
+// Those that run with a key of their own go on until their next deploy.
+func (s *Service) RequireGateway(ctx context.Context, actor access.Actor, id string, required bool) (changed Namespace, err error) {
+	err = s.Access.Change(ctx, actor, access.Administer, access.Namespace(id), func(ctx context.Context) error {
+		audit.Describe(ctx, "update", fmt.Sprint("Keys kept from Agents: ", required))
+		if err := s.DB.Exec(ctx, `UPDATE namespaces SET requires_gateway = ? WHERE id = ?`, required, id); err != nil {
+			return err
+		}
+		changed, err = s.find(ctx, id)
+		return err
+	})
+	return changed, err
+}
+
 // Delete removes an empty Namespace, with its bindings and unfinished drafts.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, id string) error {
 	return s.Access.Change(ctx, actor, access.Delete, access.Namespace(id), func(ctx context.Context) error {
@@ -98,7 +116,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, id string) err
 }
 
 func (s *Service) find(ctx context.Context, id string) (Namespace, error) {
-	return db.Get(ctx, s.DB, access.Missing(access.KindNamespace), scan, `SELECT id, name, created_at FROM namespaces WHERE id = ?`, id)
+	return db.Get(ctx, s.DB, access.Missing(access.KindNamespace), scan, `SELECT id, name, requires_gateway, created_at FROM namespaces WHERE id = ?`, id)
 }
 
 func insert(ctx context.Context, database *db.DB, id, name string) error {
@@ -107,6 +125,6 @@ func insert(ctx context.Context, database *db.DB, id, name string) error {
 }
 
 func scan(row db.Row) (n Namespace, err error) {
-	err = row.Scan(&n.ID, &n.Name, &n.CreatedAt)
+	err = row.Scan(&n.ID, &n.Name, &n.RequiresGateway, &n.CreatedAt)
 	return n, err
 }

@@ -24,15 +24,20 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 
 // ListUsable is [Service.List] without the Secrets that actor may not operate.
 func (s *Service) ListUsable(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Secret], error) {
-	readable, err := s.Access.Readable(ctx, actor, access.KindSecret, namespaceID, "secrets")
-	if err != nil {
-		return db.Page[Secret]{}, err
-	}
-	usable, err := s.Access.Narrow(ctx, actor, operating, namespaceID, readable)
+	usable, err := s.usable(ctx, actor, namespaceID)
 	if err != nil {
 		return db.Page[Secret]{}, err
 	}
 	return s.list(ctx, actor, namespaceID, usable, search, r)
+}
+
+// usable is a table of the Secrets that actor may both read and operate.
+func (s *Service) usable(ctx context.Context, actor access.Actor, namespaceID string) (string, error) {
+	readable, err := s.Access.Readable(ctx, actor, access.KindSecret, namespaceID, "secrets")
+	if err != nil {
+		return "", err
+	}
+	return s.Access.Narrow(ctx, actor, operating, namespaceID, readable)
 }
 
 // Denied returns the IDs of the Secrets that actor may read but not operate: of

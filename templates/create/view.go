@@ -154,14 +154,14 @@ func (v *View) reveals(prefixes ...string) bool {
 func (v *View) Refused() bool { return v.Pressed == Create && len(v.Problems) > 0 }
 
 func (v *View) title() string {
-	if v.Fixes != nil {
+	if v.Edits != nil {
 		return "Fix Agent"
 	}
 	return "Create Agent"
 }
 
 func (v *View) lead() string {
-	if v.Fixes != nil {
+	if v.Edits != nil {
 		return "Correct what made the deploy fail."
 	}
 	return "A name, a key and a model are enough."
@@ -173,14 +173,14 @@ func (v *View) refusalTitle() string {
 	switch {
 	case v.Journal.Has(creation.StageAgent):
 		return "The Agent is saved, but not finished"
-	case v.Fixes != nil:
+	case v.Edits != nil:
 		return "The Agent was not changed"
 	}
 	return "The Agent was not created"
 }
 
 func (v *View) submitLabel() string {
-	if v.Fixes != nil {
+	if v.Edits != nil {
 		return "Save and deploy"
 	}
 	return "Create Agent"

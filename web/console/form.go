@@ -139,7 +139,7 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 
 // pageOfSaved opens a new Agent as it was saved, and a fixed one at its deploy.
 func (r *request) pageOfSaved(form creation.Form) string {
-	if form.Fixes != nil {
+	if form.Edits != nil {
 		return r.links.Agent(form.AgentID(), "")
 	}
 	return r.links.Agent(form.AgentID(), "", "revision", unsavedRevision)

@@ -1,0 +1,60 @@
+package creation
+
+import (
+	"context"
+	"slices"
+
+	"berth/internal/access"
+	"berth/internal/credential"
+	"berth/internal/db"
+	"berth/internal/draft"
+	"berth/internal/provider"
+)
+
+// Lookup is what the list of Credential Sources or of issued accounts offers.
+type Lookup struct {
+	Options []Option
+	// Failed means that the list could not be read. The saved choice still stands.
+	Failed bool
+}
+
+// Option is one entry of a [Lookup].
+type Option struct{ ID, Name string }
+
+// LookUp fills the list in the credential field, if that is one. Its failure
+// concerns that field alone.
+func (s *Service) LookUp(ctx context.Context, actor access.Actor, form Form, view draft.View) (found Lookup) {
+	var err error
+	switch view.CredentialField {
+	case draft.FieldAccount:
+		found.Options, err = s.accounts(ctx, actor, form)
+	case draft.FieldSource:
+		found.Options, err = s.sources(ctx, actor, form, view.Target)
+	default:
+		return found
+	}
+	s.unanswered(ctx, string(view.CredentialField), err)
+	found.Failed = err != nil
+	if id := form.Draft.Value(view.CredentialField); id != "" && !slices.ContainsFunc(found.Options, func(o Option) bool { return o.ID == id }) {
+		found.Options = append(found.Options, Option{ID: id, Name: id})
+	}
+	return found
+}
+
+func (s *Service) accounts(ctx context.Context, actor access.Actor, form Form) (options []Option, err error) {
+	page, err := s.Secrets.Accounts(ctx, actor, form.NamespaceID, db.Range{Limit: db.MaxLimit})
+	for _, account := range page.Items {
+		options = append(options, Option{account.ID, account.Name})
+	}
+	return options, err
+}
+
+func (s *Service) sources(ctx context.Context, actor access.Actor, form Form, target provider.Target) (options []Option, err error) {
+	usable, err := s.Sources.Usable(ctx, actor, form.NamespaceID, target)
+	for _, source := range usable {
+		if (source.Type == credential.ChatGPT) == (form.Draft.Method == draft.ChatGPT) {
+			options = append(options, Option{source.ID, source.Name})
+		}
+	}
+	return options, err
+}
