@@ -10,5 +10,5 @@ import (
 func TestMain(m *testing.M) { apptest.Main(m) }
 
 func newSite(t *testing.T) *webtest.Site {
-	return webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}})
+	return webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}, BrowserChat: true})
 }

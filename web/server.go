@@ -19,6 +19,7 @@ import (
 	"berth/internal/fault"
 	offline "berth/internal/provider/echo"
 	"berth/web/api"
+	"berth/web/browserchat"
 	"berth/web/console"
 	"berth/web/session"
 	"berth/web/wire"
@@ -50,7 +51,7 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	}
 	s.router.HTTPErrorHandler = s.handleError
 	s.router.IPExtractor = echo.ExtractIPFromXFFHeader()
-	s.router.Use(identify, s.logRequest, recoverPanic, secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody)
+	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody)
 
 	root := s.router.Group(publicURL.Path)
 	probes := []string{http.MethodGet, http.MethodHead}

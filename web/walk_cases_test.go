@@ -176,6 +176,7 @@ var guardedRoutes = map[string]guardedRoute{
 	"GET /console/agents/:id/chat/events":     {rank: namespaceAdmin, status: ok},
 	"POST /console/agents/:id/chat":           {rank: namespaceAdmin, status: seeOther, state: running, body: "message=hello"},
 	"POST /console/agents/:id/chat/stop":      {rank: namespaceAdmin, status: seeOther, body: "session=one"},
+	"GET /console/agents/:id/browser-chat":    {rank: namespaceAdmin, status: seeOther, state: running},
 	"GET /console/agents/:id/logs":            {rank: namespaceAdmin, status: ok},
 	"GET /console/agents/:id/logs/events":     {rank: namespaceAdmin, status: ok},
 	"POST /console/agents/:id/deletion":       {rank: namespaceAdmin, status: seeOther},

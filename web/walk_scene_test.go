@@ -48,6 +48,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	switch want {
 	case saved:
 	case running:
+		site.SetBrowserChat(s["agents"], true)
 		s["revisions"] = site.Deploy(s["agents"]).ID
 		s["deployments"] = s["revisions"]
 		site.AwaitStatus(s["agents"], agent.Running)

@@ -35,6 +35,7 @@ type serveCommand struct {
 	dataFlags
 	cacheFlags
 	ssoFlags
+	browserChatFlags
 	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
 	PublicURL    string   `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
 	Compute      string   `default:"local" enum:"local" help:"Where Agents run: local."`
@@ -46,7 +47,11 @@ type serveCommand struct {
 
 // Validate refuses a mistyped address before anything is written.
 func (c serveCommand) Validate() error {
-	if _, err := parsePublicURL(cmp.Or(c.PublicURL, "http://"+defaultListen)); err != nil {
+	publicURL, err := parsePublicURL(cmp.Or(c.PublicURL, "http://"+defaultListen))
+	if err != nil {
+		return err
+	}
+	if _, err := c.browserOrigins(c.Listen, publicURL); err != nil {
 		return err
 	}
 	if _, err := provider.NormalizeBaseURL(c.OpenAIURL, provider.Responses); err != nil {
@@ -105,6 +110,10 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 	if err != nil {
 		return nil, err
 	}
+	browserOrigin, err := c.browserOrigins(c.Listen, publicURL)
+	if err != nil {
+		return nil, err
+	}
 	// Agents reach Berth directly, not through whatever proxy people use.
 	ownURL := "http://" + reachable(self).String() + publicURL.Path
 	changes := new(live.Hub)
@@ -128,6 +137,8 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Changes:      changes,
 		Providers:    provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
 		Log:          log,
+
+		BrowserOrigin: browserOrigin,
 	})
 }
 

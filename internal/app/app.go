@@ -13,6 +13,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/account"
 	"berth/internal/agent"
+	"berth/internal/browserchat"
 	"berth/internal/capability"
 	"berth/internal/chat"
 	"berth/internal/compute"
@@ -70,6 +71,7 @@ type App struct {
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
 	Chats          *chat.Service
+	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
 
 	jobs        *jobs.Queue
@@ -116,6 +118,10 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
+	a.BrowserChats = &browserchat.Service{
+		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,
+		Sealer: sealer, Changes: p.Changes, Enabled: p.BrowserOrigin != nil,
+	}
 	return a, nil
 }
 

@@ -101,6 +101,7 @@ func (r *request) header() (agents.Header, error) {
 		Agent:     a,
 		MayDeploy: r.may(access.Deploy, target), MayOperate: r.may(access.Operate, target),
 		MayUpdate: r.may(access.Update, target), MayDelete: r.may(access.Delete, target),
+		BrowserChat: r.app.BrowserChats.Works(r.ctx, a),
 	}, err
 }
 

@@ -69,6 +69,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.GET("/agents/:id/chat/events", con.inNamespace(operating(streamChat)))
 	g.POST("/agents/:id/chat", con.inNamespace(sendMessage))
 	g.POST("/agents/:id/chat/stop", con.inNamespace(stopAnswer))
+	g.GET("/agents/:id/browser-chat", con.inNamespace(openBrowserChat))
 	g.GET("/agents/:id/logs", con.inNamespace(operating(showLogs)))
 	g.GET("/agents/:id/logs/events", con.inNamespace(operating(streamLogs)))
 	g.POST("/agents/:id/deletion", con.inNamespace(deleteAgent))

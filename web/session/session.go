@@ -59,7 +59,7 @@ func (s *Store) Of(r *http.Request) Session {
 // Actor returns who is signed in, or [access.ErrAnonymous]. It asks the database
 // each time, so a long stream can notice that its session has ended.
 func (s Session) Actor() (access.Actor, error) {
-	return s.store.accounts.SessionActor(s.r.Context(), s.token())
+	return s.store.accounts.SessionActor(s.r.Context(), s.Token())
 }
 
 // Begin signs the browser in with a session's token.
@@ -70,7 +70,7 @@ func (s Session) Begin(w http.ResponseWriter, token string) error {
 
 // End signs person out, on the server and in the browser.
 func (s Session) End(w http.ResponseWriter, person access.Actor) error {
-	if err := s.store.accounts.SignOut(s.r.Context(), person, s.token()); err != nil {
+	if err := s.store.accounts.SignOut(s.r.Context(), person, s.Token()); err != nil {
 		return err
 	}
 	s.cookie.Options.MaxAge = -1
@@ -93,7 +93,8 @@ func (s Session) TakeFlash(w http.ResponseWriter) (string, error) {
 	return message, s.cookie.Save(s.r, w)
 }
 
-func (s Session) token() string {
+// Token names the session, and is as secret as the cookie.
+func (s Session) Token() string {
 	token, _ := s.cookie.Values[tokenKey].(string)
 	return token
 }

@@ -18,6 +18,7 @@ import (
 	"berth/internal/account"
 	"berth/internal/app/apptest"
 	"berth/web"
+	"berth/web/browserchat"
 	"berth/web/session"
 )
 
@@ -26,6 +27,8 @@ type Options struct {
 	apptest.Options
 	// Prefix is the path of the public URL, such as "/tools/agents".
 	Prefix string
+	// BrowserChat gives each Agent an origin beneath localhost.
+	BrowserChat bool
 }
 
 // Site is a Berth with its web server.
@@ -46,6 +49,9 @@ func New(tb testing.TB, options Options) *Site {
 	require.NoError(tb, err)
 	publicURL := &url.URL{Scheme: "http", Host: listener.Addr().String(), Path: options.Prefix}
 	options.Self, options.OwnURL = listener.Addr().(*net.TCPAddr).AddrPort(), publicURL.String()
+	if options.BrowserChat {
+		options.BrowserOrigin = browserchat.Origins("http", "localhost:"+publicURL.Port())
+	}
 
 	site := &Site{Berth: apptest.New(tb, options.Options), URL: publicURL.String(), tb: tb, publicURL: publicURL}
 	site.Server, err = web.New(site.App, publicURL)

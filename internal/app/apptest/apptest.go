@@ -57,6 +57,8 @@ type Options struct {
 	// WithoutSchema admits every Configuration, which spares a test binary the
 	// second that compiling OpenClaw's schema takes.
 	WithoutSchema bool
+	// BrowserOrigin is nil for an Installation without browser chat.
+	BrowserOrigin func(agentID string) string
 	// Adjust can wrap or replace parts, to inject faults.
 	Adjust func(*app.Parts)
 }
@@ -108,6 +110,7 @@ func New(tb testing.TB, options Options) *Berth {
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
 	}
+	parts.BrowserOrigin = options.BrowserOrigin
 	parts.Driver = newDriver(tb, parts, options.OwnURL)
 	if options.Adjust != nil {
 		options.Adjust(&parts)

@@ -79,6 +79,13 @@ func (b *Berth) Agent(name string) agent.Agent {
 	return created
 }
 
+// SetBrowserChat saves whether an Agent asks for browser chat.
+func (b *Berth) SetBrowserChat(agentID string, on bool) {
+	b.tb.Helper()
+	_, err := b.Agents.Update(b.tb.Context(), b.Admin, b.Namespace, agentID, agent.Patch{NativeAdmin: &on})
+	require.NoError(b.tb, err)
+}
+
 // RunningAgent is [Berth.Agent], deployed.
 func (b *Berth) RunningAgent(name string) agent.Agent {
 	b.tb.Helper()

@@ -23,6 +23,11 @@ const (
 // Launch returns the gateway process for spec. Secrets travel only in its
 // environment.
 func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
+	return h.launch(spec, at, func(config object) { applyModel(config, spec) })
+}
+
+// launch leaves it to applyHarness to say what does the Agent's thinking.
+func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness func(config object)) (compute.Process, error) {
 	installed, err := h.installation()
 	if err != nil {
 		return compute.Process{}, err
@@ -33,7 +38,8 @@ func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 	}
 	applyQuietDefaults(config, spec.Model)
 	applyPlacement(config, at)
-	applyModel(config, spec)
+	applyControlUI(config, spec)
+	applyHarness(config)
 	encoded, err := json.MarshalIndent(config, "", "  ")
 	if err != nil {
 		return compute.Process{}, fmt.Errorf("encode %s: %w", configFile, err)

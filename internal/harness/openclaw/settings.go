@@ -24,7 +24,6 @@ func applyPlacement(config object, at compute.Placement) {
 	for _, key := range []string{"tls", "tailscale", "trustedProxies"} {
 		delete(gateway, key)
 	}
-	section(gateway, "controlUi")["enabled"] = false
 
 	maps.Copy(section(config, "agents", "defaults"), object{"workspace": at.Workspace, "skipBootstrap": true})
 	section(config, "logging")["file"] = path.Join(at.State, "gateway.log")
