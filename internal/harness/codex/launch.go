@@ -1,0 +1,86 @@
+package codex
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"berth/internal/chatgpt"
+	"berth/internal/compute"
+	"berth/internal/harness"
+)
+
+const keyVariable = "AGENT_MODEL_KEY"
+
+// Launch returns the app-server for spec. Secrets travel only in its
+// environment, and of spec.Token it learns only the digest.
+func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
+	installed, err := h.installation()
+	if err != nil {
+		return compute.Process{}, err
+	}
+	overrides, err := arguments(settings(spec))
+	if err != nil {
+		return compute.Process{}, err
+	}
+	return compute.Process{
+		Command: append([]string{
+			installed.program, "app-server",
+			"--listen", fmt.Sprintf("ws://127.0.0.1:%d", at.Port),
+			"--ws-auth", "capability-token",
+			"--ws-token-sha256", fmt.Sprintf("%x", sha256.Sum256([]byte(spec.Token))),
+		}, overrides...),
+		Env:       environment(spec),
+		Installs:  []string{installed.dir},
+		ReadyPath: "/readyz",
+		Secrets:   secretsOf(spec),
+	}, nil
+}
+
+// environment leaves CODEX_HOME unset, so that Codex keeps its threads in the
+// Agent's home, apart from the state of a gateway that runs beside it.
+func environment(spec harness.Spec) map[string]string {
+	env := map[string]string{}
+	for name, value := range spec.Env {
+		// A binding must not move that home, or sign Codex in as someone else.
+		if !strings.HasPrefix(name, "CODEX_") {
+			env[name] = value
+		}
+	}
+	env["PATH"] = "/usr/local/bin:/usr/bin:/bin"
+	// The second part logs why a turn failed.
+	env["RUST_LOG"] = "error,codex_core::session::turn=info"
+	env["NO_COLOR"] = "1"
+	switch {
+	case spec.AccessToken != "":
+		env["CODEX_ACCESS_TOKEN"] = spec.AccessToken
+		env["CODEX_AUTHAPI_BASE_URL"] = accountsURL(spec.Model.BaseURL)
+	case spec.ModelKey != "":
+		env[keyVariable] = spec.ModelKey
+	}
+	return env
+}
+
+// chatgptURL is the parent of a backend's address, where Codex reads the
+// policies of a service account's workspace.
+func chatgptURL(backend string) string {
+	return strings.TrimSuffix(strings.TrimRight(backend, "/"), "/codex")
+}
+
+// accountsURL is where Codex asks whose token it has. A proxy for the backend
+// must serve that too, so that the token never goes past it.
+func accountsURL(backend string) string {
+	root := chatgpt.DefaultAuthURL
+	if parent := chatgptURL(backend); parent != chatgptURL(chatgpt.DefaultBackendURL) {
+		root = strings.TrimSuffix(parent, "/backend-api")
+	}
+	return root + "/api/accounts"
+}
+
+func secretsOf(spec harness.Spec) []string {
+	secrets := slices.AppendSeq([]string{spec.Token, spec.ModelKey, spec.AccessToken}, maps.Values(spec.Env))
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
+}

@@ -1,0 +1,134 @@
+package codex
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"berth/internal/harness"
+)
+
+// What one turn may hand to Berth, which stores it.
+const (
+	maxReplyBytes   = 256 << 10
+	maxToolCalls    = 500
+	maxLabelBytes   = 128
+	maxSummaryBytes = 200
+)
+
+// run follows one turn through Codex's events.
+type run struct {
+	id   string
+	emit func(harness.Event)
+
+	// The reply is made of several messages when tools come between them.
+	finished, current string
+	// reply is what was last emitted.
+	reply string
+	tools map[string]harness.ToolCall
+	// over is set once Codex has ended the turn, well or badly.
+	over bool
+}
+
+func newRun(id string, emit func(harness.Event)) *run {
+	return &run{id: id, emit: emit, tools: map[string]harness.ToolCall{}}
+}
+
+// turnEvent has the fields of every event that Berth reads.
+type turnEvent struct {
+	TurnID string  `json:"turnId"`
+	Delta  string  `json:"delta"`
+	Item   item    `json:"item"`
+	Turn   outcome `json:"turn"`
+}
+
+// apply takes the next event. It ignores those of other turns and other kinds.
+func (r *run) apply(event frame) error {
+	var handle func(turnEvent) error
+	switch event.Method {
+	case "item/started":
+		handle = r.itemStarted
+	case "item/agentMessage/delta":
+		handle = r.extendMessage
+	case "item/completed":
+		handle = r.itemCompleted
+	case "turn/completed":
+		handle = r.turnCompleted
+	default:
+		return nil
+	}
+	var params turnEvent
+	if err := json.Unmarshal(event.Params, &params); err != nil {
+		return err
+	}
+	if params.TurnID != r.id && params.Turn.ID != r.id {
+		return nil
+	}
+	return handle(params)
+}
+
+func (r *run) itemStarted(event turnEvent) error {
+	if event.Item.isMessage() {
+		r.current = "" // Any text is from a stream that broke and is being retried.
+	}
+	r.showItem(event.Item, harness.ToolRunning)
+	return nil
+}
+
+func (r *run) extendMessage(event turnEvent) error {
+	r.current += event.Delta
+	return r.showReply()
+}
+
+func (r *run) itemCompleted(event turnEvent) error {
+	if !event.Item.isMessage() {
+		r.showItem(event.Item, event.Item.finalState())
+		return nil
+	}
+	r.finished, r.current = paragraphs(r.finished, event.Item.Text), ""
+	return r.showReply()
+}
+
+func (r *run) turnCompleted(event turnEvent) error {
+	r.over = true
+	if err := event.Turn.fault(); err != nil {
+		return err
+	}
+	// What is left are commands that the Agent put in the background.
+	for _, id := range slices.Sorted(maps.Keys(r.tools)) {
+		if call := r.tools[id]; call.State == harness.ToolRunning {
+			call.State = harness.ToolDone
+			r.emit(harness.Event{Tool: &call})
+		}
+	}
+	return nil
+}
+
+func (r *run) showReply() error {
+	reply := paragraphs(r.finished, r.current)
+	if kept := clip(reply, maxReplyBytes); kept != "" && kept != r.reply {
+		r.reply = kept
+		r.emit(harness.Event{Reply: kept})
+	}
+	if len(reply) > maxReplyBytes {
+		return unavailable("The reply was too long, so Berth cut it short. Ask for less, or for a file")
+	}
+	return nil
+}
+
+// showItem emits an item that is the use of a tool.
+func (r *run) showItem(used item, state harness.ToolState) {
+	name, summary := used.describe()
+	call := harness.ToolCall{
+		ID:      oneLine(used.ID, maxLabelBytes),
+		Name:    oneLine(name, maxLabelBytes),
+		State:   state,
+		Summary: oneLine(summary, maxSummaryBytes),
+	}
+	_, seen := r.tools[call.ID]
+	if call.ID == "" || call.Name == "" || !seen && len(r.tools) == maxToolCalls {
+		return
+	}
+	r.tools[call.ID] = call
+	r.emit(harness.Event{Tool: &call})
+}
