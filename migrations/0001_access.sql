@@ -172,7 +172,7 @@ WITH
     actions (action) AS (VALUES
         ('create'), ('read'), ('update'), ('delete'), ('operate'), ('deploy'), ('administer')),
     kinds (kind) AS (VALUES
-        ('installation'), ('namespace'), ('secret'), ('configuration'), ('agent'))
+        ('installation'), ('namespace'), ('secret'), ('credential_source'), ('configuration'), ('agent'))
 INSERT INTO role_permissions (role_id, action, resource_kind)
 SELECT roles.id, action, kind FROM roles, actions, kinds
 WHERE roles.id = 'role_installation_admin'
@@ -180,11 +180,12 @@ WHERE roles.id = 'role_installation_admin'
    OR roles.id IN ('role_viewer', 'role_member', 'role_builder') AND action = 'read' AND kind <> 'installation'
    OR roles.id IN ('role_member', 'role_builder') AND action = 'create' AND kind IN ('agent', 'configuration')
    OR roles.id = 'role_builder' AND action IN ('create', 'operate') AND kind = 'secret'
+   OR roles.id = 'role_builder' AND action = 'operate' AND kind = 'credential_source'
    OR roles.id = 'role_owner' AND action <> 'create' AND kind NOT IN ('installation', 'namespace')
    OR roles.id = 'role_operator' AND action IN ('read', 'operate', 'deploy') AND kind = 'agent'
-   OR roles.id = 'role_secret_user' AND action IN ('read', 'operate') AND kind = 'secret'
-   OR roles.id = 'role_agent_grant' AND action = 'operate' AND kind = 'secret'
-   OR roles.id = 'role_cleanup' AND action = 'delete' AND kind IN ('secret', 'configuration');
+   OR roles.id = 'role_secret_user' AND action IN ('read', 'operate') AND kind IN ('secret', 'credential_source')
+   OR roles.id = 'role_agent_grant' AND action = 'operate' AND kind IN ('secret', 'credential_source')
+   OR roles.id = 'role_cleanup' AND action = 'delete' AND kind IN ('secret', 'credential_source', 'configuration');
 
 INSERT INTO principals (id, kind, name, name_key) VALUES ('sys_cleanup', 'system', 'Berth clean-up', '');
 INSERT INTO access_bindings (id, subject_id, role_id, scope_kind, scope_id)

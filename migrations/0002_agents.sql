@@ -192,6 +192,10 @@ SELECT namespace_id, 'agent', id, name FROM agents
 UNION ALL
 SELECT namespace_id, 'secret', id, name FROM secrets
 UNION ALL
+SELECT secret_id, 'credential_source', id, name FROM credential_sources
+UNION ALL
+SELECT namespace_id, 'credential_source', id, name FROM credential_sources
+UNION ALL
 SELECT namespace_id, 'configuration', id, id FROM configurations WHERE agent_count = 0;
 
 -- A binding on the whole reaches its parts too.
@@ -206,5 +210,6 @@ CREATE VIEW resource_names (id, kind, namespace_id, name) AS
 SELECT 'installation', 'installation', '', name FROM installation
 UNION ALL SELECT id, 'namespace', id, name FROM namespaces
 UNION ALL SELECT id, 'secret', namespace_id, name FROM secrets
+UNION ALL SELECT id, 'credential_source', namespace_id, name FROM credential_sources
 UNION ALL SELECT id, 'configuration', namespace_id, id FROM configurations
 UNION ALL SELECT id, 'agent', namespace_id, name FROM agents;

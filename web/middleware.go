@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"net/url"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,11 @@ func (s *Server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 func recoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) (err error) {
 		defer func() {
-			if cause := recover(); cause != nil {
+			switch cause := recover(); cause {
+			case nil:
+			case http.ErrAbortHandler:
+				panic(cause) // A proxy's way to show that its stream broke off.
+			default:
 				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			}
 		}()
@@ -101,13 +106,19 @@ func refuseCrossOrigin(publicURL *url.URL) (echo.MiddlewareFunc, error) {
 	}, nil
 }
 
-func limitBody(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := c.Request()
-		if r.ContentLength > wire.MaxBody {
-			return wire.TooLarge()
+// limitBody spares the routes of proxies, which have their own limits.
+func limitBody(proxies ...string) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if slices.Contains(proxies, c.Path()) {
+				return next(c)
+			}
+			r := c.Request()
+			if r.ContentLength > wire.MaxBody {
+				return wire.TooLarge()
+			}
+			r.Body = http.MaxBytesReader(c.Response(), r.Body, wire.MaxBody)
+			return next(c)
 		}
-		r.Body = http.MaxBytesReader(c.Response(), r.Body, wire.MaxBody)
-		return next(c)
 	}
 }

@@ -9,6 +9,8 @@ var publicRoutes = []string{
 	"GET /console/sign-in/sso", "GET /console/sign-in/sso/callback", "POST /console/sign-in/resume",
 	"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json",
 	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
+	// These take an Agent's placeholder, and the gateway's own tests guard them.
+	"GET /gateway/*", "HEAD /gateway/*", "POST /gateway/*", "PUT /gateway/*", "PATCH /gateway/*", "DELETE /gateway/*",
 }
 
 // rank is the least standing that a route lets in.

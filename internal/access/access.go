@@ -16,7 +16,7 @@ type Actor struct {
 }
 
 // Cleanup is Berth removing what a draft or a deleted Agent left unused. It may
-// delete Secrets and Configurations, and nothing else.
+// delete Secrets, Credential Sources and Configurations, and nothing else.
 var Cleanup = Actor{ID: "sys_cleanup", Name: "Berth clean-up"}
 
 // Host is whoever runs a command with access to the data directory. It names
@@ -48,17 +48,23 @@ const (
 	KindInstallation  Kind = "installation"
 	KindNamespace     Kind = "namespace"
 	KindSecret        Kind = "secret"
+	KindSource        Kind = "credential_source"
 	KindConfiguration Kind = "configuration"
 	KindAgent         Kind = "agent"
 )
 
 // Kinds lists every Kind, from the widest.
 func Kinds() []Kind {
-	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret}
+	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret, KindSource}
 }
 
 // Label is the kind's name for people.
-func (k Kind) Label() string { return strings.ToUpper(string(k[:1])) + string(k[1:]) }
+func (k Kind) Label() string {
+	if k == KindSource {
+		return "Credential Source"
+	}
+	return strings.ToUpper(string(k[:1])) + string(k[1:])
+}
 
 // Role identifies a list of permissions.
 type Role string
@@ -73,7 +79,7 @@ const (
 	Owner             Role = "role_owner"
 	Operator          Role = "role_operator"
 	SecretUser        Role = "role_secret_user"
-	// AgentGrant is what an Agent holds on each Secret that it is bound to.
+	// AgentGrant is what an Agent holds on each Secret and source that it is bound to.
 	AgentGrant Role = "role_agent_grant"
 )
 
@@ -101,6 +107,9 @@ func Home(namespaceID string) Resource {
 
 // Secret is a Secret in a Namespace.
 func Secret(namespaceID, id string) Resource { return Resource{KindSecret, namespaceID, id} }
+
+// Source is a Credential Source in a Namespace.
+func Source(namespaceID, id string) Resource { return Resource{KindSource, namespaceID, id} }
 
 // Configuration is a Configuration in a Namespace.
 func Configuration(namespaceID, id string) Resource {

@@ -20,8 +20,10 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/connection"
 	"berth/internal/creation"
+	"berth/internal/credential"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
+	"berth/internal/gateway"
 	"berth/internal/harness"
 	"berth/internal/iam"
 	"berth/internal/idempotency"
@@ -32,6 +34,7 @@ import (
 	"berth/internal/provider"
 	"berth/internal/secret"
 	"berth/internal/sso"
+	"berth/internal/usage"
 )
 
 // Parts are the things outside Berth that it works with.
@@ -65,6 +68,9 @@ type App struct {
 	Secrets        *secret.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
+	Sources        *credential.Service
+	Usage          *usage.Service
+	Gateway        *gateway.Gateway
 	Capabilities   *capability.Service
 	Agents         *agent.Service
 	Creations      *creation.Service
@@ -94,6 +100,9 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}
 	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
+	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections}
+	a.Usage = &usage.Service{DB: database, Access: a.Access, Log: p.Log}
+	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
 		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
 		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,

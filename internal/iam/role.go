@@ -43,9 +43,9 @@ var builtInScopes = map[access.Role][]access.Kind{
 	access.NamespaceAdmin:    {access.KindInstallation, access.KindNamespace},
 	access.InstallationAdmin: {access.KindInstallation},
 	access.Operator:          {access.KindNamespace, access.KindAgent},
-	access.SecretUser:        {access.KindSecret},
-	access.AgentGrant:        {access.KindSecret},
-	access.Owner:             {access.KindAgent, access.KindConfiguration, access.KindSecret},
+	access.SecretUser:        {access.KindSecret, access.KindSource},
+	access.AgentGrant:        {access.KindSecret, access.KindSource},
+	access.Owner:             {access.KindAgent, access.KindConfiguration, access.KindSecret, access.KindSource},
 }
 
 // Suits reports whether the Role can be given on a resource of the kind scope.

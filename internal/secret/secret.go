@@ -1,7 +1,7 @@
 // Package secret keeps values that may be used but never read back.
 //
 // A value is sealed to its Secret's ID. It leaves this package only through
-// [Service.Open], on its way to a provider or an Agent's process.
+// [Service.Open] and [Service.Unseal], on its way to a provider or an Agent's process.
 package secret
 
 import (

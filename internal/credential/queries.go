@@ -1,0 +1,60 @@
+package credential
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"berth/internal/access"
+	"berth/internal/db"
+	"berth/internal/naming"
+	"berth/internal/secret"
+)
+
+const (
+	table   = "credential_sources"
+	columns = `id, namespace_id, name, type, base_url, coalesce(secret_id, ''), state, coalesce(registered_by, ''), created_at`
+)
+
+// Get describes a source.
+func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id string) (Source, error) {
+	if err := s.Access.Require(ctx, actor, access.Read, access.Source(namespaceID, id)); err != nil {
+		return Source{}, err
+	}
+	return s.Find(ctx, namespaceID, id)
+}
+
+// Find is [Service.Get] for an operation that has authorized already.
+func (s *Service) Find(ctx context.Context, namespaceID, id string) (Source, error) {
+	return db.Get(ctx, s.DB, access.Missing(access.KindSource), scan, `SELECT `+columns+` FROM `+table+` WHERE namespace_id = ? AND id = ?`, namespaceID, id)
+}
+
+// List returns, by name, the sources that actor may read. A search matches part
+// of a name or a whole ID.
+func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Source], error) {
+	readable, err := s.Access.Readable(ctx, actor, access.KindSource, namespaceID, table)
+	if err != nil {
+		return db.Page[Source]{}, err
+	}
+	return db.Paged(ctx, s.DB, r, scan, func(found Source) string { return naming.Key(found.Name) }, `SELECT `+columns+` FROM `+readable+`
+		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches(table)+` ORDER BY name_key LIMIT :limit`,
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+}
+
+// Uses lists what refers to a source.
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
+		return nil, err
+	}
+	return s.Access.Uses(ctx, actor, access.Source(namespaceID, id), db.MaxLimit)
+}
+
+func scan(row db.Row) (s Source, err error) {
+	var secretID string
+	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Type, &s.Config.BaseURL, &secretID, &s.State, &s.registrant.ID, &s.CreatedAt)
+	s.Secrets = map[string]secret.Ref{}
+	if secretID != "" {
+		s.Secrets = s.Type.Holding(secret.RefTo(s.NamespaceID, secretID))
+	}
+	return s, err
+}

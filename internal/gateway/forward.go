@@ -1,0 +1,130 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"berth/internal/fault"
+	"berth/internal/outbound"
+	"berth/internal/redact"
+	"berth/internal/usage"
+)
+
+// maxBody bounds what is held in memory: a model call, a whole reply or one event.
+const maxBody = 64 << 20
+
+// ownHeaders are the Agent's word on who it is, which the provider must not
+// take. Without Accept-Encoding and Range, a reply can be read and is whole.
+var ownHeaders = []string{"Authorization", "X-Api-Key", "Cookie", "Accept-Encoding", "Range", "Upgrade", "Connection"}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := g.forward(w, r); err != nil {
+		g.refuse(w, r, err)
+	}
+}
+
+func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
+	ctx := r.Context()
+	from, err := g.identify(ctx, placeholderOf(r))
+	if err != nil {
+		return err
+	}
+	up, err := g.Sources.Open(ctx, from.principal, from.namespaceID, from.sourceID, protocolOf(r))
+	if err != nil {
+		return err
+	}
+	to, err := destination(r, up)
+	if err != nil {
+		return err
+	}
+	answer := reply{mask: redact.New(up.Key)}
+	if isInference(r) {
+		if answer.meter, err = g.admit(w, r, from); err != nil {
+			return err
+		}
+		defer answer.meter.settle()
+	}
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(p *httputil.ProxyRequest) {
+			p.Out.URL, p.Out.Host = to, ""
+			for _, name := range ownHeaders {
+				p.Out.Header.Del(name)
+			}
+			maps.Copy(p.Out.Header, up.Header)
+		},
+		Transport:      up.Transport,
+		ModifyResponse: answer.watch,
+		BufferPool:     &buffers,
+		// What net/http says of a reply that it cannot read quotes the reply.
+		ErrorLog:     slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) { err = unanswered(to.Host, cause) },
+	}
+	proxy.ServeHTTP(w, r)
+	return err
+}
+
+// admit checks the budgets, readies a model call and returns the meter for its reply.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*meter, error) {
+	if err := g.Usage.Admit(r.Context(), from.namespaceID, from.agentID); err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, fault.New(fault.PayloadTooLarge, "A model call must be 64 MiB or smaller")
+	}
+	if err != nil {
+		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
+	}
+	model := cmp.Or(gjson.GetBytes(body, "model").String(), "unknown")
+	streamed := gjson.GetBytes(body, "stream").Bool()
+	if streamed && strings.HasSuffix(r.URL.Path, "/completions") {
+		// Unless it is asked to, streamed chat reports no usage.
+		if body, err = sjson.SetBytes(body, "stream_options.include_usage", true); err != nil {
+			return nil, fault.Invalid("", "The request's body must be a JSON object")
+		}
+	}
+	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
+	// With GetBody the transport can move off a connection that the provider has just closed.
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	ctx := context.WithoutCancel(r.Context())
+	return &meter{streamed: streamed, record: func(used usage.Tokens) {
+		if err := g.Usage.Record(ctx, from.namespaceID, from.agentID, model, used); err != nil {
+			g.Log.ErrorContext(ctx, "token usage not recorded", "agent", from.agentID, "error", err)
+		}
+	}}, nil
+}
+
+// unanswered explains a call that got no reply, without repeating anything that the provider sent.
+func unanswered(host string, cause error) error {
+	if errors.Is(cause, outbound.ErrRefused) {
+		return fault.New(fault.Forbidden, "%s", fault.From(cause).Message)
+	}
+	if known, ok := errors.AsType[*fault.Error](cause); ok {
+		return known
+	}
+	return fault.New(fault.DependencyUnavailable, "Berth's Credential Gateway got no answer from %s", host)
+}
+
+// bufferPool spares each request the proxy's 32 KiB copy buffer.
+type bufferPool struct{ pool sync.Pool }
+
+type buffer = [32 << 10]byte
+
+var buffers = bufferPool{sync.Pool{New: func() any { return new(buffer) }}}
+
+func (p *bufferPool) Get() []byte  { return p.pool.Get().(*buffer)[:] }
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*buffer)(b)) }

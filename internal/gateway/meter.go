@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"berth/internal/usage"
+)
+
+// maxCount is beyond any real call, and keeps a provider's nonsense from overflowing a sum.
+const maxCount = 1 << 32
+
+var (
+	// usagePaths lead to the usage in a whole reply or a chat chunk, and in the
+	// events of Responses and of Messages.
+	usagePaths = []string{"usage", "response.usage", "message.usage"}
+	lastEvents = []string{"response.completed", "response.incomplete", "response.failed", "message_stop"}
+)
+
+// meter reads the provider's own count from the reply to one model call.
+type meter struct {
+	streamed bool
+	record   func(usage.Tokens)
+
+	// A stream repeats its running totals, so the highest is the count.
+	seen, recorded usage.Tokens
+}
+
+// read takes a whole reply, or whole lines of a stream. It settles before the
+// Agent can learn that the call is over, so the next call meets the new total.
+func (m *meter) read(piece string) {
+	if strings.HasPrefix(strings.TrimSpace(piece), "{") {
+		m.count(piece)
+		m.settle()
+		return
+	}
+	for line := range strings.Lines(piece) {
+		data, isData := strings.CutPrefix(line, "data:")
+		if !isData {
+			continue
+		}
+		m.count(data)
+		if strings.TrimSpace(data) == "[DONE]" || slices.Contains(lastEvents, gjson.Get(data, "type").Str) {
+			m.settle()
+		}
+	}
+}
+
+func (m *meter) count(document string) {
+	if !strings.Contains(document, `"usage"`) {
+		return
+	}
+	for _, path := range usagePaths {
+		fields := gjson.Get(document, path)
+		field := func(name string) int64 { return min(max(fields.Get(name).Int(), 0), maxCount) }
+		// OpenAI's input includes what was cached, and Anthropic's does not.
+		input := field("input_tokens") + field("cache_creation_input_tokens") + field("cache_read_input_tokens")
+		m.seen.Input = max(m.seen.Input, input, field("prompt_tokens"))
+		m.seen.Output = max(m.seen.Output, field("output_tokens"), field("completion_tokens"))
+	}
+}
+
+// settle records what has been seen since it last did.
+func (m *meter) settle() {
+	if m.seen != m.recorded {
+		m.record(usage.Tokens{Input: m.seen.Input - m.recorded.Input, Output: m.seen.Output - m.recorded.Output})
+		m.recorded = m.seen
+	}
+}

@@ -1,0 +1,65 @@
+-- +goose Up
+
+CREATE TABLE credential_sources (
+    id            TEXT PRIMARY KEY,
+    namespace_id  TEXT NOT NULL REFERENCES namespaces,
+    name          TEXT NOT NULL,
+    name_key      TEXT NOT NULL,
+    type          TEXT NOT NULL,
+    base_url      TEXT NOT NULL DEFAULT '',
+    secret_id     TEXT REFERENCES secrets,
+    state         TEXT NOT NULL DEFAULT 'ready' CHECK (state IN ('ready', 'signed_out')),
+    -- Who last chose its Secret or its address.
+    registered_by TEXT REFERENCES principals ON DELETE SET NULL,
+    created_at    DATETIME NOT NULL,
+    -- What a ChatGPT sign-in has in place of a Secret.
+    sealed_tokens BLOB,
+    CHECK ((secret_id IS NULL) <> (sealed_tokens IS NULL)),
+    UNIQUE (namespace_id, name_key)
+);
+CREATE INDEX credential_sources_by_secret ON credential_sources (secret_id);
+CREATE INDEX credential_sources_by_registrant ON credential_sources (registered_by);
+
+CREATE TABLE chatgpt_sign_ins (
+    id             TEXT PRIMARY KEY,
+    namespace_id   TEXT NOT NULL REFERENCES namespaces ON DELETE CASCADE,
+    author_id      TEXT NOT NULL REFERENCES principals ON DELETE CASCADE,
+    expires_at     DATETIME NOT NULL,
+    sealed_attempt BLOB NOT NULL
+);
+
+-- What each Agent's runtime holds in place of its key.
+CREATE TABLE placeholders (
+    agent_id   TEXT PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    source_id  TEXT NOT NULL REFERENCES credential_sources ON DELETE CASCADE,
+    token_hash BLOB NOT NULL UNIQUE
+);
+CREATE INDEX placeholders_by_source ON placeholders (source_id);
+
+-- Each call counts twice: for its Agent, and for its Namespace, whose total
+-- must not fall when an Agent is deleted.
+CREATE TABLE token_usage (
+    scope_id      TEXT NOT NULL,
+    day           TEXT NOT NULL,
+    model         TEXT NOT NULL,
+    input_tokens  INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    PRIMARY KEY (scope_id, day, model)
+) WITHOUT ROWID;
+
+CREATE TABLE budgets (
+    scope_id       TEXT PRIMARY KEY,
+    monthly_tokens INTEGER NOT NULL CHECK (monthly_tokens > 0)
+) WITHOUT ROWID;
+
+-- +goose StatementBegin
+CREATE TRIGGER agent_takes_its_usage AFTER DELETE ON agents BEGIN
+    DELETE FROM token_usage WHERE scope_id = old.id;
+    DELETE FROM budgets WHERE scope_id = old.id;
+END;
+
+CREATE TRIGGER namespace_takes_its_usage AFTER DELETE ON namespaces BEGIN
+    DELETE FROM token_usage WHERE scope_id = old.id;
+    DELETE FROM budgets WHERE scope_id = old.id;
+END;
+-- +goose StatementEnd
