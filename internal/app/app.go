@@ -16,6 +16,7 @@ import (
 	"berth/internal/browserchat"
 	"berth/internal/capability"
 	"berth/internal/chat"
+	"berth/internal/chatgpt"
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/connection"
@@ -47,6 +48,7 @@ type Parts struct {
 	// Changes is the hub that Driver reports to.
 	Changes   *live.Hub
 	Providers *provider.Client
+	ChatGPT   chatgpt.Client
 	Log       *slog.Logger
 	// SSO is nil unless people can sign in with an OpenID provider.
 	SSO *sso.Client
@@ -100,7 +102,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}
 	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
-	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections}
+	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections, ChatGPT: p.ChatGPT}
 	a.Usage = &usage.Service{DB: database, Access: a.Access, Log: p.Log}
 	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
@@ -136,5 +138,5 @@ func New(ctx context.Context, p Parts) (*App, error) {
 
 // Tidy removes whatever has expired.
 func (a *App) Tidy(ctx context.Context) error {
-	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
+	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
 }

@@ -41,6 +41,14 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
 }
 
+// FreeName returns "<stem> <suffix>", numbered if a source has that name. Call
+// it in the transaction that uses it.
+func (s *Service) FreeName(ctx context.Context, namespaceID, stem, suffix string) (string, error) {
+	return naming.Free(stem, suffix, func(name string) (bool, error) {
+		return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM `+table+` WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
+	})
+}
+
 // Uses lists what refers to a source.
 func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
 	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {

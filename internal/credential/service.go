@@ -6,9 +6,11 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/audit"
+	"berth/internal/chatgpt"
 	"berth/internal/connection"
 	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/keyed"
 	"berth/internal/naming"
 	"berth/internal/seal"
 	"berth/internal/secret"
@@ -23,6 +25,9 @@ type Service struct {
 	Sealer      *seal.Sealer
 	Secrets     *secret.Service
 	Connections *connection.Service
+	ChatGPT     chatgpt.Client
+
+	signIns, refreshes keyed.Mutex
 }
 
 // Create registers a source for someone who may operate its Secret, and makes
@@ -104,7 +109,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 	return updated, err
 }
 
-// patched checks the address, which may wait on the network and so comes before the transaction.
+// patched comes before the transaction, because checking an address may wait on the network.
 func (s *Service) patched(ctx context.Context, actor access.Actor, source Source, patch Patch) (_ Source, err error) {
 	if source.Type == ChatGPT {
 		return source, fault.Invalid("", "A ChatGPT sign-in has no Secret or address. Only its name can be changed")
@@ -114,6 +119,9 @@ func (s *Service) patched(ctx context.Context, actor access.Actor, source Source
 	}
 	if patch.Secrets != nil {
 		source.Secrets = patch.Secrets
+	}
+	if _, err := s.usableSecret(ctx, actor, source.NamespaceID, source.Secrets); err != nil {
+		return source, err
 	}
 	source.Config.BaseURL, err = s.reachable(ctx, actor, source.Type, source.Config)
 	return source, err

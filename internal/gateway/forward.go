@@ -18,7 +18,6 @@ import (
 
 	"berth/internal/fault"
 	"berth/internal/outbound"
-	"berth/internal/redact"
 	"berth/internal/usage"
 )
 
@@ -37,7 +36,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	from, err := g.identify(ctx, placeholderOf(r))
+	from, err := g.identify(ctx, keyOf(r))
 	if err != nil {
 		return err
 	}
@@ -49,7 +48,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	answer := reply{mask: redact.New(up.Key)}
+	var answer reply
 	if isInference(r) {
 		if answer.meter, err = g.admit(w, r, from); err != nil {
 			return err

@@ -32,6 +32,7 @@ func (r *reply) watch(response *http.Response) error {
 	case cmp.Or(response.Header.Get("Content-Encoding"), "identity") != "identity":
 		return fault.New(fault.DependencyUnavailable, "The provider's answer is compressed in a way that Berth's Credential Gateway did not ask for")
 	}
+	r.mask = redact.New(keyOf(response.Request))
 	response.Header.Del("Set-Cookie")
 	for _, values := range response.Header {
 		for i, value := range values {

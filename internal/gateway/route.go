@@ -30,7 +30,8 @@ func protocolOf(r *http.Request) provider.API {
 	return provider.ChatCompletions
 }
 
-func placeholderOf(r *http.Request) string {
+// keyOf is the placeholder of a request that comes in, and the real key of one that goes out.
+func keyOf(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}

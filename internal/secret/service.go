@@ -2,8 +2,6 @@ package secret
 
 import (
 	"context"
-	"strconv"
-	"strings"
 	"time"
 
 	"berth/internal/access"
@@ -50,17 +48,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 // FreeName returns "<stem> <suffix>", numbered if that is taken and with the
 // stem shortened if it is too long. Call it in the transaction that uses it.
 func (s *Service) FreeName(ctx context.Context, namespaceID, stem, suffix string) (string, error) {
-	for n := 1; ; n++ {
-		ending := " " + suffix
-		if n > 1 {
-			ending += " " + strconv.Itoa(n)
-		}
-		name := strings.TrimSpace(naming.Shorten(stem, naming.MaxLength-len(ending)) + ending)
-		taken, err := db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM secrets WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
-		if err != nil || !taken {
-			return name, err
-		}
-	}
+	return naming.Free(stem, suffix, func(name string) (bool, error) {
+		return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM secrets WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
+	})
 }
 
 // Get describes a Secret.

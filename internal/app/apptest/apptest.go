@@ -21,6 +21,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/app"
 	"berth/internal/audit"
+	"berth/internal/chatgpt/chatgpttest"
 	"berth/internal/compute"
 	"berth/internal/compute/local"
 	"berth/internal/db"
@@ -71,6 +72,7 @@ type Berth struct {
 	Namespace string
 	Runtime   *harnesstest.Harness
 	Provider  *providertest.Server
+	ChatGPT   *chatgpttest.Server
 	Logs      *Logs
 
 	tb   testing.TB
@@ -97,6 +99,7 @@ func New(tb testing.TB, options Options) *Berth {
 		DB:       in.DB,
 		Runtime:  newRuntime(tb, options),
 		Provider: providertest.New(tb, providertest.Options{Key: Key, Models: models}),
+		ChatGPT:  chatgpttest.New(tb),
 		Logs:     &Logs{},
 		tb:       tb,
 	}
@@ -106,6 +109,7 @@ func New(tb testing.TB, options Options) *Berth {
 		Codex:        b.Runtime,
 		FrontedCodex: b.Runtime,
 		Changes:      new(live.Hub),
+		ChatGPT:      *b.ChatGPT.Client(),
 		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
