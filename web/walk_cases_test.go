@@ -9,6 +9,8 @@ var publicRoutes = []string{
 	"GET /console/sign-in/sso", "GET /console/sign-in/sso/callback", "POST /console/sign-in/resume",
 	"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json",
 	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
+	// These take an Agent's placeholder, and the gateway's own tests guard them.
+	"GET /gateway/*", "HEAD /gateway/*", "POST /gateway/*", "PUT /gateway/*", "PATCH /gateway/*", "DELETE /gateway/*",
 }
 
 // rank is the least standing that a route lets in.
@@ -176,6 +178,7 @@ var guardedRoutes = map[string]guardedRoute{
 	"GET /console/agents/:id/chat/events":     {rank: namespaceAdmin, status: ok},
 	"POST /console/agents/:id/chat":           {rank: namespaceAdmin, status: seeOther, state: running, body: "message=hello"},
 	"POST /console/agents/:id/chat/stop":      {rank: namespaceAdmin, status: seeOther, body: "session=one"},
+	"GET /console/agents/:id/browser-chat":    {rank: namespaceAdmin, status: seeOther, state: running},
 	"GET /console/agents/:id/logs":            {rank: namespaceAdmin, status: ok},
 	"GET /console/agents/:id/logs/events":     {rank: namespaceAdmin, status: ok},
 	"POST /console/agents/:id/deletion":       {rank: namespaceAdmin, status: seeOther},

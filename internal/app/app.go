@@ -13,14 +13,18 @@ import (
 	"berth/internal/access"
 	"berth/internal/account"
 	"berth/internal/agent"
+	"berth/internal/browserchat"
 	"berth/internal/capability"
 	"berth/internal/chat"
+	"berth/internal/chatgpt"
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/connection"
 	"berth/internal/creation"
+	"berth/internal/credential"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
+	"berth/internal/gateway"
 	"berth/internal/harness"
 	"berth/internal/iam"
 	"berth/internal/idempotency"
@@ -31,6 +35,7 @@ import (
 	"berth/internal/provider"
 	"berth/internal/secret"
 	"berth/internal/sso"
+	"berth/internal/usage"
 )
 
 // Parts are the things outside Berth that it works with.
@@ -43,6 +48,7 @@ type Parts struct {
 	// Changes is the hub that Driver reports to.
 	Changes   *live.Hub
 	Providers *provider.Client
+	ChatGPT   chatgpt.Client
 	Log       *slog.Logger
 	// SSO is nil unless people can sign in with an OpenID provider.
 	SSO *sso.Client
@@ -64,12 +70,16 @@ type App struct {
 	Secrets        *secret.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
+	Sources        *credential.Service
+	Usage          *usage.Service
+	Gateway        *gateway.Gateway
 	Capabilities   *capability.Service
 	Agents         *agent.Service
 	Creations      *creation.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
 	Chats          *chat.Service
+	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
 
 	jobs        *jobs.Queue
@@ -92,6 +102,9 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Secrets = &secret.Service{DB: database, Access: a.Access, Sealer: sealer}
 	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
+	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections, ChatGPT: p.ChatGPT}
+	a.Usage = &usage.Service{DB: database, Access: a.Access, Log: p.Log}
+	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
 		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
 		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,
@@ -116,10 +129,14 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
+	a.BrowserChats = &browserchat.Service{
+		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,
+		Sealer: sealer, Changes: p.Changes, Enabled: p.BrowserOrigin != nil,
+	}
 	return a, nil
 }
 
 // Tidy removes whatever has expired.
 func (a *App) Tidy(ctx context.Context) error {
-	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
+	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
 }

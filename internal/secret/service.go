@@ -45,10 +45,11 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 	return created, err
 }
 
-// FreeName is [naming.Free] among a Namespace's Secrets.
+// FreeName returns "<stem> <suffix>", numbered if that is taken and with the
+// stem shortened if it is too long. Call it in the transaction that uses it.
 func (s *Service) FreeName(ctx context.Context, namespaceID, stem, suffix string) (string, error) {
-	return naming.Free(stem, suffix, func(key string) (bool, error) {
-		return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM secrets WHERE namespace_id = ? AND name_key = ?`, namespaceID, key)
+	return naming.Free(stem, suffix, func(name string) (bool, error) {
+		return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM secrets WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
 	})
 }
 
@@ -121,6 +122,17 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, id)); err != nil {
 		return "", 0, err
 	}
+	return s.open(ctx, namespaceID, id)
+}
+
+// Unseal is [Service.Open] for a Credential Source, whose use has been authorized
+// in its Secret's place.
+func (s *Service) Unseal(ctx context.Context, namespaceID, id string) (string, error) {
+	value, _, err := s.open(ctx, namespaceID, id)
+	return value, err
+}
+
+func (s *Service) open(ctx context.Context, namespaceID, id string) (value string, generation int, err error) {
 	sealed, err := db.Get(ctx, s.DB, access.Missing(access.KindSecret), func(row db.Row) (sealed []byte, err error) {
 		err = row.Scan(&sealed, &generation)
 		return sealed, err
