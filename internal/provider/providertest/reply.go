@@ -48,10 +48,11 @@ func ToolCall(name, arguments string) Reply { return NamespacedToolCall("", name
 // NamespacedToolCall is [ToolCall] for Codex, which has a namespace for each
 // MCP server.
 func NamespacedToolCall(namespace, name, arguments string) Reply {
-	return answer{
-		Call:        &wire.Call{Namespace: namespace, Name: name, Arguments: arguments},
-		InputTokens: InputTokens, OutputTokens: OutputTokens,
-	}
+	return calling(wire.Call{Namespace: namespace, Name: name, Arguments: arguments})
+}
+
+func calling(tool wire.Call) Reply {
+	return answer{Call: &tool, InputTokens: InputTokens, OutputTokens: OutputTokens}
 }
 
 // Status fails with an HTTP status and the error that the service sends with

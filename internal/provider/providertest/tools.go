@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"berth/internal/provider/internal/wire"
 )
 
 // Shell asks the caller to run command with its own shell tool, be it Codex
@@ -11,12 +13,21 @@ import (
 func Shell(command string) Reply {
 	quoted, _ := json.Marshal(command)
 	return replyFunc(func(c call) {
-		if strings.Contains(c.asked.Body, `"name":"exec_command"`) {
-			ToolCall("exec_command", `{"cmd":`+string(quoted)+`}`).play(c)
-			return
-		}
-		ToolCall("exec", `{"command":`+string(quoted)+`}`).play(c)
+		calling(shellCall(c.asked.Body, string(quoted))).play(c)
 	})
+}
+
+// shellCall goes by the tools that a request offers.
+func shellCall(request, quotedCommand string) wire.Call {
+	switch {
+	case strings.Contains(request, `"type":"custom","name":"exec"`):
+		// Codex has its newer models call every tool from JavaScript.
+		return wire.Call{Name: "exec", Custom: true, Arguments: `text((await tools.exec_command({cmd:` + quotedCommand + `})).output)`}
+	case strings.Contains(request, `"name":"exec_command"`):
+		return wire.Call{Name: "exec_command", Arguments: `{"cmd":` + quotedCommand + `}`}
+	default:
+		return wire.Call{Name: "exec", Arguments: `{"command":` + quotedCommand + `}`}
+	}
 }
 
 // part is a message, an input item or a block of content, in any protocol.

@@ -28,7 +28,7 @@ func Response(w http.ResponseWriter, answer Answer, asked Options) {
 	created["usage"] = nil
 	events.send("response.created", object{"response": created})
 	if answer.Call != nil {
-		events.sendCall(answer.Call.Arguments)
+		events.sendCall(*answer.Call)
 	} else {
 		events.sendText(answer.Text)
 	}
@@ -44,14 +44,23 @@ func outputItem(answer Answer) object {
 			"role": "assistant", "content": []object{outputText(answer.Text)},
 		}
 	}
+	kind, field := call.spelling()
 	item := object{
-		"type": "function_call", "id": newID("fc_"), "status": "completed",
-		"call_id": newID("call_"), "name": call.Name, "arguments": call.Arguments,
+		"type": kind, "id": newID("fc_"), "status": "completed",
+		"call_id": newID("call_"), "name": call.Name, field: call.Arguments,
 	}
 	if call.Namespace != "" {
 		item["namespace"] = call.Namespace
 	}
 	return item
+}
+
+// spelling names the type of a call's item, and the field for its arguments.
+func (c Call) spelling() (kind, field string) {
+	if c.Custom {
+		return "custom_tool_call", "input"
+	}
+	return "function_call", "arguments"
 }
 
 func outputText(text string) object {
@@ -82,10 +91,11 @@ func (s *responseStream) sendText(text string) {
 	s.sendForItem("response.content_part.done", object{"content_index": 0, "part": outputText(text)})
 }
 
-func (s *responseStream) sendCall(arguments string) {
-	s.send("response.output_item.added", object{"output_index": 0, "item": begun(s.item, "arguments", "")})
-	s.sendForItem("response.function_call_arguments.delta", object{"delta": arguments})
-	s.sendForItem("response.function_call_arguments.done", object{"arguments": arguments})
+func (s *responseStream) sendCall(call Call) {
+	kind, field := call.spelling()
+	s.send("response.output_item.added", object{"output_index": 0, "item": begun(s.item, field, "")})
+	s.sendForItem("response."+kind+"_"+field+".delta", object{"delta": call.Arguments})
+	s.sendForItem("response."+kind+"_"+field+".done", object{field: call.Arguments})
 }
 
 func (s *responseStream) sendForItem(name string, fields object) {

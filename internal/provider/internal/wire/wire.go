@@ -39,8 +39,10 @@ type Call struct {
 	// Namespace groups tools in the Responses API. The others have none.
 	Namespace string
 	Name      string
-	// Arguments is a JSON object.
+	// Arguments is a JSON object, unless the tool is Custom.
 	Arguments string
+	// Custom marks a tool of the Responses API that takes free text.
+	Custom bool
 }
 
 type object = map[string]any
