@@ -10,36 +10,34 @@ import (
 	"time"
 )
 
-// whoami tells Codex which account a service account token belongs to.
-func (s *Server) whoami(r *http.Request) (int, object) {
-	if !s.isLive(r) {
-		return http.StatusUnauthorized, refusal("token_expired", "Provided authentication token is expired")
-	}
-	return http.StatusOK, object{
-		"email": Email, "chatgpt_user_id": "user-wren", "chatgpt_account_id": AccountID,
-		"chatgpt_plan_type": "business", "chatgpt_account_is_fedramp": false,
+// lookup gives one answer to anyone with a live access token.
+func (s *Server) lookup(answer object) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.admit(w, r) {
+			writeJSON(w, http.StatusOK, answer)
+		}
 	}
 }
 
-// isLive checks a request's access token. The caller holds the lock.
-func (s *Server) isLive(r *http.Request) bool {
+// admit refuses a request whose access token is not live.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	return isBearer && time.Now().Before(s.access[token])
+	if isBearer && time.Now().Before(s.access[token]) {
+		return true
+	}
+	writeJSON(w, http.StatusUnauthorized, refusal("token_expired", "Provided authentication token is expired"))
+	return false
 }
 
 // respond hands a call that the backend would accept to the Model.
 func (s *Server) respond(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return // the client has left
+	if err != nil || !s.admit(w, r) {
+		return
 	}
-	s.mu.Lock()
-	live := s.isLive(r)
-	s.mu.Unlock()
-
 	switch problem := problemWith(body); {
-	case !live:
-		writeJSON(w, http.StatusUnauthorized, refusal("token_expired", "Provided authentication token is expired"))
 	case r.Header.Get("Chatgpt-Account-Id") != AccountID:
 		writeJSON(w, http.StatusUnauthorized, object{"detail": "Unauthorized"})
 	case problem != "":

@@ -56,7 +56,14 @@ func New(t testing.TB) *Server {
 	routes.Handle("POST /api/accounts/deviceauth/usercode", s.signInService(s.issueCode))
 	routes.Handle("POST /api/accounts/deviceauth/token", s.signInService(s.poll))
 	routes.Handle("POST /oauth/token", s.signInService(s.grant))
-	routes.Handle("GET /api/accounts/v1/user-auth-credential/whoami", s.signInService(s.whoami))
+	// What Codex asks as it starts with a service account token: whose it is,
+	// and which policies and models its workspace has.
+	routes.Handle("GET /api/accounts/v1/user-auth-credential/whoami", s.lookup(object{
+		"email": Email, "chatgpt_user_id": "user-wren", "chatgpt_account_id": AccountID,
+		"chatgpt_plan_type": "business", "chatgpt_account_is_fedramp": false,
+	}))
+	routes.Handle("GET /backend-api/wham/config/bundle", s.lookup(object{}))
+	routes.Handle("GET "+backendPath+"/models", s.lookup(object{"models": []object{}}))
 	routes.HandleFunc("POST "+backendPath+"/responses", s.respond)
 	listener := httptest.NewServer(routes)
 	t.Cleanup(func() {
