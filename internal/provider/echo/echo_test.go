@@ -17,6 +17,9 @@ const (
 	stamp    = "[Tue 2026-03-03 09:41 UTC] "
 	internal = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\nRuntime details\n<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 	sender   = "Conversation info: ⟦openclaw:ctx⟧\n```json\n{\"sender\":\"ada\"}\n```\n\n"
+	// What OpenClaw sends through Codex.
+	senderLine = "[OpenClaw conversation info: sender={\"id\":\"gateway-client\"}]\n"
+	history    = "OpenClaw assembled context for this turn:\nQuoted data.\n\n<conversation_context>\n[user]\nyo\n</conversation_context>\n\nCurrent user request:\n"
 )
 
 type object = map[string]any
@@ -53,6 +56,8 @@ func TestRepeatsOnlyWhatThePersonWroteLast(t *testing.T) {
 		"sender after the time":   {[]object{user(stamp + sender + "hi")}, "hi"},
 		"sender before the time":  {[]object{user(sender + stamp + "hi")}, "hi"},
 		"history paragraph":       {[]object{user("Chat history since last reply: ⟦openclaw:ctx⟧\nbo: yo\n\nhi")}, "hi"},
+		"through Codex":           {[]object{user(senderLine + "hi")}, "hi"},
+		"through Codex, later":    {[]object{user(senderLine + history + "two\n\nlines")}, "two\n\nlines"},
 		"parts":                   {[]object{user([]object{{"type": "text", "text": stamp + "look"}, picture, {"type": "text", "text": "here"}})}, "look\nhere"},
 		"picture without words":   {[]object{user("earlier"), user([]object{picture})}, ""},
 		"own brackets and fences": {[]object{user(stamp + "[draft] a\n\n```json\n{}\n```")}, "[draft] a\n\n```json\n{}\n```"},

@@ -17,6 +17,9 @@ var (
 	timestamp      = regexp.MustCompile(`^\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\] *`)
 	// A line of the system prompt, moved to the end of a session's first message.
 	runtimeLine = regexp.MustCompile(`(?:^|\n+)Runtime: (?:name|agent)=.* \| .*$`)
+	// In front of Codex: a line about the sender, and the conversation so far.
+	senderLine = regexp.MustCompile(`^\[OpenClaw conversation info: .*\]\n`)
+	history    = regexp.MustCompile(`(?s)^OpenClaw assembled context for this turn:\n.*\n</conversation_context>\n+Current user request:\n`)
 )
 
 // request holds a conversation in either protocol.
@@ -47,8 +50,9 @@ func (r request) latestWords() string {
 }
 
 // withoutEnvelope removes the time and the details of the sender, which come
-// in either order, and the description of the runtime.
+// in either order, any quoted history, and the description of the runtime.
 func withoutEnvelope(text string) string {
+	text = history.ReplaceAllString(senderLine.ReplaceAllString(text, ""), "")
 	text = strings.TrimSpace(inboundContext.ReplaceAllString(text, ""))
 	text = timestamp.ReplaceAllString(text, "")
 	return runtimeLine.ReplaceAllString(text, "")
