@@ -187,7 +187,7 @@ WHERE roles.id = 'role_installation_admin'
    OR roles.id = 'role_operator' AND action IN ('read', 'operate', 'deploy') AND kind = 'agent'
    OR roles.id = 'role_secret_user' AND action IN ('read', 'operate') AND kind IN ('secret', 'credential_source')
    OR roles.id = 'role_agent_grant' AND action = 'operate' AND kind IN ('secret', 'credential_source')
-   OR roles.id = 'role_cleanup' AND action = 'delete' AND kind IN ('secret', 'credential_source', 'configuration');
+   OR roles.id = 'role_cleanup' AND action = 'delete' AND kind IN ('secret', 'credential_source', 'configuration', 'agent');
 
 INSERT INTO principals (id, kind, name, name_key) VALUES ('sys_cleanup', 'system', 'Berth clean-up', '');
 INSERT INTO access_bindings (id, subject_id, role_id, scope_kind, scope_id)

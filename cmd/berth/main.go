@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"berth/internal/audit"
+	"berth/internal/chatgpt"
 	"berth/internal/installation"
 	"berth/internal/provider"
 	"berth/internal/toolchain"
@@ -42,6 +43,7 @@ func main() {
 		kong.Vars{
 			"listen": defaultListen, "node": toolchain.DefaultNodeMirror,
 			"openai": provider.DefaultOpenAIURL, "anthropic": provider.DefaultAnthropicURL,
+			"chatgpt": chatgpt.DefaultBackendURL, "chatgptAuth": chatgpt.DefaultAuthURL,
 		},
 	)
 

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"os"
 
+	"berth/internal/harness/codex"
+	"berth/internal/harness/fronted"
 	"berth/internal/harness/openclaw"
 	"berth/internal/toolchain"
 )
@@ -34,12 +36,13 @@ func (c runtimeInstallCommand) Run(ctx context.Context, log *slog.Logger) error 
 		return err
 	}
 	progress := func(activity string) { fmt.Fprintln(os.Stderr, activity) }
-	if err := openclaw.New(cache).Install(ctx, progress); err != nil {
+	// This layout needs every program that the others do.
+	if err := fronted.New(openclaw.New(cache), codex.New(cache)).Install(ctx, progress); err != nil {
 		return err
 	}
 	if _, err := cache.Bubblewrap(ctx, progress); err != nil {
 		log.WarnContext(ctx, "Agents will have no sandbox", "reason", err)
 	}
-	fmt.Printf("OpenClaw %s is installed in %s\n", openclaw.Version, cache.Dir)
+	fmt.Printf("OpenClaw %s and Codex %s are installed in %s\n", openclaw.Version, codex.Version, cache.Dir)
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 
 	"berth/internal/app"
 	"berth/internal/compute/local"
+	"berth/internal/harness/codex"
+	"berth/internal/harness/fronted"
 	"berth/internal/harness/openclaw"
 	"berth/internal/installation"
 	"berth/internal/live"
@@ -36,13 +38,12 @@ type serveCommand struct {
 	cacheFlags
 	ssoFlags
 	browserChatFlags
-	Listen       string   `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
-	PublicURL    string   `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
-	Compute      string   `default:"local" enum:"local" help:"Where Agents run: local."`
-	Isolation    string   `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
-	OpenAIURL    string   `name:"openai-url" default:"${openai}" placeholder:"URL" help:"Where to reach OpenAI, if not at ${default}."`
-	AnthropicURL string   `default:"${anthropic}" placeholder:"URL" help:"Where to reach Anthropic, if not at ${default}."`
-	AllowHost    []string `placeholder:"HOST" help:"A private or loopback host that members may use as a model endpoint. Repeatable."`
+	Listen    string `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
+	PublicURL string `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
+	Compute   string `default:"local" enum:"local" help:"Where Agents run: local."`
+	Isolation string `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
+	Dedicated bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
+	modelFlags
 }
 
 // Validate refuses a mistyped address before anything is written.
@@ -54,13 +55,7 @@ func (c serveCommand) Validate() error {
 	if _, err := c.browserOrigins(c.Listen, publicURL); err != nil {
 		return err
 	}
-	if _, err := provider.NormalizeBaseURL(c.OpenAIURL, provider.Responses); err != nil {
-		return fmt.Errorf("--openai-url: %w", err)
-	}
-	if _, err := provider.NormalizeBaseURL(c.AnthropicURL, provider.Messages); err != nil {
-		return fmt.Errorf("--anthropic-url: %w", err)
-	}
-	return nil
+	return c.checkAddresses()
 }
 
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
@@ -114,6 +109,10 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 	if err != nil {
 		return nil, err
 	}
+	operatorKeys, err := takeOperatorKeys()
+	if err != nil {
+		return nil, err
+	}
 	// Agents reach Berth directly, not through whatever proxy people use.
 	ownURL := "http://" + reachable(self).String() + publicURL.Path
 	changes := new(live.Hub)
@@ -123,6 +122,8 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Isolation:      local.Isolation(c.Isolation),
 		RequireSandbox: !self.Addr().IsLoopback(),
 		Bubblewrap:     cache.Bubblewrap,
+		NoDedicated:    !c.Dedicated,
+		OperatorKeys:   operatorKeys,
 		OnChange:       changes.Notify,
 		Logger:         log,
 	})
@@ -130,9 +131,13 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		return nil, err
 	}
 	guard := outbound.NewGuard(outbound.Options{Self: self, PublicURL: publicURL.String(), AllowedHosts: c.AllowHost})
+	gateway, backend := openclaw.New(cache), codex.New(cache)
 	return app.New(ctx, app.Parts{
 		Installation: in,
-		Harness:      openclaw.New(cache),
+		Harness:      gateway,
+		Codex:        backend,
+		FrontedCodex: fronted.New(gateway, backend),
+		ChatGPT:      c.chatGPT(),
 		Driver:       driver,
 		Changes:      changes,
 		Providers:    provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),

@@ -33,6 +33,7 @@ import (
 	"berth/internal/live"
 	"berth/internal/namespace"
 	"berth/internal/provider"
+	"berth/internal/provisioning"
 	"berth/internal/secret"
 	"berth/internal/sso"
 	"berth/internal/usage"
@@ -78,6 +79,7 @@ type App struct {
 	Creations      *creation.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
+	Provisionings  *provisioning.Service
 	Chats          *chat.Service
 	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
@@ -107,27 +109,33 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
 		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
-		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,
+		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness, HasBrowserChat: p.BrowserOrigin != nil,
 	}
 	a.Agents = &agent.Service{
-		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes,
-		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
+		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes, HasBrowserChat: p.BrowserOrigin != nil,
+		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
 	}
 	a.Deployments = &deployment.Service{
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,
-		Providers: p.Providers, Driver: p.Driver, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
+		Providers: p.Providers, Gateway: a.Gateway, Driver: p.Driver, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
 		Runtimes: deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
 	}
 	a.Deletions = &deletion.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
 		Agents: a.Agents, Configurations: a.Configurations, Deployments: a.Deployments,
 	}
+	a.Provisionings = &provisioning.Service{
+		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
+		Configurations: a.Configurations, Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
+	}
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
-		Secrets: a.Secrets, Configurations: a.Configurations, Connections: a.Connections,
-		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Reads: a.Capabilities, Log: p.Log,
+		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
+		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Provisionings: a.Provisionings,
+		Reads: a.Capabilities, Log: p.Log,
 	}
+	a.Provisionings.OnEnd = a.Creations.Provisioned
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.BrowserChats = &browserchat.Service{
 		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,
@@ -138,5 +146,8 @@ func New(ctx context.Context, p Parts) (*App, error) {
 
 // Tidy removes whatever has expired.
 func (a *App) Tidy(ctx context.Context) error {
-	return errors.Join(a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx), a.Creations.Expire(ctx), a.Deletions.EmptyTrash(ctx))
+	return errors.Join(
+		a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx),
+		a.Creations.Expire(ctx), a.Provisionings.Expire(ctx), a.Deletions.EmptyTrash(ctx),
+	)
 }

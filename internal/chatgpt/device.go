@@ -114,6 +114,10 @@ func (c Client) post(ctx context.Context, step string, fields map[string]string,
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	return c.send(request, reply)
+}
+
+func (c Client) send(request *http.Request, reply any) error {
 	response, err := c.httpClient().Do(request)
 	if err != nil {
 		return err

@@ -13,6 +13,14 @@ const (
 	Dedicated Mode = "dedicated"
 )
 
+// Label is the mode's name for people.
+func (m Mode) Label() string {
+	if m == Dedicated {
+		return "Dedicated"
+	}
+	return "Embedded"
+}
+
 // Capabilities is all that the rest of Berth knows about a driver.
 type Capabilities struct {
 	// Modes are those that it runs.

@@ -37,7 +37,7 @@ type Credential struct {
 // Test makes one minimal model call for someone who may create Agents. It
 // stores nothing.
 func (s *Service) Test(ctx context.Context, actor access.Actor, namespaceID string, target provider.Target, credential Credential) error {
-	key, err := s.keyFor(ctx, actor, namespaceID, credential)
+	key, err := s.KeyFor(ctx, actor, namespaceID, credential)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, namespaceID stri
 // ListModels asks an OpenAI-compatible endpoint what it serves, for someone who
 // may create Agents.
 func (s *Service) ListModels(ctx context.Context, actor access.Actor, namespaceID string, target provider.Target, credential Credential) ([]string, error) {
-	key, err := s.keyFor(ctx, actor, namespaceID, credential)
+	key, err := s.KeyFor(ctx, actor, namespaceID, credential)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,8 @@ func CleanKey(typed string) (string, error) {
 	return key, fault.Under(KeyPath, err)
 }
 
-func (s *Service) keyFor(ctx context.Context, actor access.Actor, namespaceID string, credential Credential) (string, error) {
+// KeyFor opens a key that someone who may create Agents wants to try.
+func (s *Service) KeyFor(ctx context.Context, actor access.Actor, namespaceID string, credential Credential) (string, error) {
 	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
 		return "", err
 	}

@@ -21,20 +21,30 @@ func (TestConnection) run(ctx context.Context, w *work) error {
 	if view.Target.Model == "" {
 		err = fault.Join(err, fault.Invalid(string(view.ModelField), "Choose a model to test"))
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case chosen.SourceID != "":
-		err = w.Sources.Try(ctx, w.actor, w.form.NamespaceID, chosen.SourceID, view.Target)
-	default:
-		err = w.Connections.Test(ctx, w.actor, w.form.NamespaceID, view.Target, w.keyOf(chosen))
 	}
+	err = w.try(ctx, chosen, view.Target)
 	return fault.Move(err, func(path string) string {
 		if path == connection.ModelPath {
 			return string(view.ModelField)
 		}
 		return path
 	})
+}
+
+func (w *work) try(ctx context.Context, chosen draft.Credential, target provider.Target) error {
+	switch {
+	case chosen.SourceID != "":
+		return w.Sources.Try(ctx, w.actor, w.form.NamespaceID, chosen.SourceID, target)
+	case chosen.Method == draft.AccessToken, chosen.Method == draft.IssuedAccount:
+		token, err := w.Connections.KeyFor(ctx, w.actor, w.form.NamespaceID, w.keyOf(chosen))
+		if err != nil {
+			return err
+		}
+		return w.Sources.TryAccessToken(ctx, token, target.Model)
+	}
+	return w.Connections.Test(ctx, w.actor, w.form.NamespaceID, target, w.keyOf(chosen))
 }
 
 // ListModels fills the model list from an OpenAI-compatible endpoint.
@@ -72,7 +82,7 @@ func (w *work) hasKey() bool { return w.key != "" || w.form.HasSavedKey() }
 
 // keyOf is the key or token that a submit would save.
 func (w *work) keyOf(chosen draft.Credential) connection.Credential {
-	key := connection.Credential{SecretID: chosen.SecretID, IsAccessToken: chosen.Method == draft.AccessToken || chosen.Method == draft.IssuedAccount}
+	key := connection.Credential{SecretID: chosen.SecretID}
 	switch {
 	case chosen.Typed && w.key == "":
 		key.SecretID = w.form.Journal[StageSecret].ResourceID

@@ -163,3 +163,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, namespaceID, i
 		return s.DB.Exec(ctx, `DELETE FROM credential_sources WHERE id = ?`, id)
 	})
 }
+
+// DeleteIfUnused cleans up a source that was made for something that never came to be.
+func (s *Service) DeleteIfUnused(ctx context.Context, namespaceID, id string) error {
+	return fault.Ignore(s.Delete(ctx, access.Cleanup, namespaceID, id), fault.ResourceConflict, fault.NotFound)
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 
 	"berth/internal/access"
@@ -28,7 +29,11 @@ func (s *Service) Try(ctx context.Context, actor access.Actor, namespaceID, id s
 		return fault.Under(connection.KeyPath, err)
 	}
 	if source.Type == ChatGPT {
-		return s.tryChatGPT(ctx, source, target.Model)
+		up, err := s.openChatGPT(ctx, source)
+		if err != nil {
+			return fault.Under(connection.KeyPath, err)
+		}
+		return tryChatGPT(ctx, up, target.Model)
 	}
 	key, err := s.Secrets.Unseal(ctx, namespaceID, source.SecretID())
 	if err != nil {
@@ -43,14 +48,24 @@ func (s *Service) Try(ctx context.Context, actor access.Actor, namespaceID, id s
 	return s.Connections.Try(ctx, source.registrant, target, key)
 }
 
-// tryChatGPT has its own call because the backend only streams, and takes no token limit.
-func (s *Service) tryChatGPT(ctx context.Context, source Source, model string) error {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
-	up, err := s.openChatGPT(ctx, source)
+// TryAccessToken is [Service.Try] for a service account's token, which the caller has opened.
+func (s *Service) TryAccessToken(ctx context.Context, token, model string) error {
+	tokens, err := s.ChatGPT.Identify(ctx, token)
 	if err != nil {
 		return fault.Under(connection.KeyPath, err)
 	}
+	up := Upstream{Header: http.Header{}, Transport: http.DefaultTransport}
+	tokens.Authorize(up.Header)
+	if up.Base, err = url.Parse(s.ChatGPT.Backend()); err != nil {
+		return err
+	}
+	return tryChatGPT(ctx, up, model)
+}
+
+// tryChatGPT has its own call because the backend only streams, and takes no token limit.
+func tryChatGPT(ctx context.Context, up Upstream, model string) error {
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
 	body, err := json.Marshal(map[string]any{
 		"model": model, "stream": true, "store": false, "instructions": "Be brief.",
 		"input": []map[string]string{{"role": "user", "content": "Reply with OK"}},

@@ -45,7 +45,7 @@ func (r *rollout) route(ctx context.Context, spec harness.Spec) (_ harness.Spec,
 	sourceID := r.version.HarnessAuth.CredentialSourceID()
 	if sourceID == "" {
 		if spec.AccessToken != "" {
-			spec.Model.BaseURL = r.Connections.ChatGPT.BackendURL
+			spec.Model.BaseURL = r.Agents.Sources.ChatGPT.Backend()
 		}
 		return spec, r.Gateway.Revoke(ctx, r.agent.ID)
 	}
@@ -61,7 +61,7 @@ func (r *rollout) callModel(ctx context.Context) error {
 	case auth.Is(agent.MethodSource):
 		return r.Agents.Sources.Try(ctx, r.agent.Principal(), r.agent.NamespaceID, auth.SourceID, r.spec.Model)
 	case auth.Is(agent.MethodAccessToken):
-		return r.Connections.TryAccessToken(ctx, r.spec.Model, r.spec.AccessToken)
+		return r.Agents.Sources.TryAccessToken(ctx, r.spec.AccessToken, r.spec.Model.Model)
 	}
 	return r.Connections.Try(ctx, access.Actor{ID: r.version.CreatedBy}, r.spec.Model, r.spec.ModelKey)
 }

@@ -3,7 +3,6 @@
 package naming
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -49,21 +48,6 @@ func Key(name string) string {
 func Shorten(name string, length int) string {
 	runes := []rune(name)
 	return string(runes[:min(length, len(runes))])
-}
-
-// Free returns "<stem> <suffix>", numbered if its [Key] is taken and with the stem
-// shortened if it is too long. Call it in the transaction that uses the name.
-func Free(stem, suffix string, isTaken func(key string) (bool, error)) (string, error) {
-	for n := 1; ; n++ {
-		ending := " " + suffix
-		if n > 1 {
-			ending += " " + strconv.Itoa(n)
-		}
-		name := strings.TrimSpace(Shorten(stem, MaxLength-len([]rune(ending))) + ending)
-		if taken, err := isTaken(Key(name)); err != nil || !taken {
-			return name, err
-		}
-	}
 }
 
 // NewID returns a prefix, an underscore and a random UUID.

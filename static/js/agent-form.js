@@ -11,6 +11,7 @@ import { protectTyping, snapshot } from "./typing.js";
 
 const retryDelay = 3000;
 const catchUpDelay = 400;
+const pollInterval = 2000;
 const savedOnLeaving = "berth:saved-on-leaving";
 const form = /** @type {HTMLFormElement} */ (document.getElementById("agent-form"));
 
@@ -124,6 +125,9 @@ window.addEventListener("beforeunload", (event) => {
 // A reload can overtake that last save, so ask for the draft once more.
 if (sessionStorage.getItem(savedOnLeaving) === form.action) setTimeout(save, catchUpDelay);
 sessionStorage.removeItem(savedOnLeaving);
+
+// A post is also how the server is asked whether a device code has been entered.
+setInterval(() => form.querySelector("[data-polls]") && !saving && save(), pollInterval);
 
 function save() {
   form.dispatchEvent(new Event("change"));

@@ -13,7 +13,7 @@
  */
 export function snapshot(form) {
   const controls = /** @type {NodeListOf<Control>} */ (form.querySelectorAll("input:not([type=hidden]), textarea, select"));
-  return new Map(Array.from(controls, (control) => [control, isRadio(control) ? control.checked : control.value]));
+  return new Map(Array.from(controls, (control) => [control, isCheckable(control) ? control.checked : control.value]));
 }
 
 /**
@@ -46,7 +46,7 @@ export function protectTyping(form, sent) {
  */
 function rendered(control) {
   if (control instanceof HTMLSelectElement) return Array.from(control.options).find((option) => option.defaultSelected)?.value ?? "";
-  return isRadio(control) ? control.defaultChecked : control.defaultValue;
+  return isCheckable(control) ? control.defaultChecked : control.defaultValue;
 }
 
 /**
@@ -55,7 +55,7 @@ function rendered(control) {
  */
 function assign(control, state) {
   if (typeof state === "boolean") {
-    if (isRadio(control)) control.checked = state;
+    if (isCheckable(control)) control.checked = state;
   } else if (control.value === state) {
     // Assigning would move the caret and empty the undo history.
   } else if (control instanceof HTMLTextAreaElement) {
@@ -70,8 +70,8 @@ function assign(control, state) {
 
 /**
  * @param {Control} control
- * @returns {control is HTMLInputElement & {type: "radio"}}
+ * @returns {control is HTMLInputElement & {type: "radio" | "checkbox"}}
  */
-function isRadio(control) {
-  return control.type === "radio";
+function isCheckable(control) {
+  return control.type === "radio" || control.type === "checkbox";
 }

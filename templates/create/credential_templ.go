@@ -25,14 +25,42 @@ func optionsOf[T interface {
 	return options
 }
 
+var methodHints = map[draft.Method]string{
+	draft.AccessToken:   "A token from your ChatGPT workspace. Codex is given the token itself.",
+	draft.IssuedAccount: "A service account whose token an administrator has stored. Codex is given the token itself.",
+	draft.ChatGPT:       "Uses your ChatGPT plan. Berth keeps the sign-in, and the Agent never holds it.",
+	draft.Operator:      "The key comes from a setting of the server.",
+}
+
+// keyName is what the method calls its secret.
+func (v *View) keyName() string {
+	if v.Draft.Method == draft.AccessToken {
+		return "token"
+	}
+	return "API key"
+}
+
 func (v *View) keyField() ui.Field {
-	key := v.field(draft.FieldKey, "API key", "Saved as a Secret when you submit, and never shown again. The Agent's runtime is given the key itself.")
+	key := v.field(draft.FieldKey, "API key", "Saved as a Secret when you submit, and never shown again.")
+	if v.Draft.Method == draft.AccessToken {
+		key.Label = "Token"
+	}
 	// "new-password" is what keeps browsers from filling in the console's own password.
 	key.Type, key.Autocomplete, key.Code, key.Secret, key.Required = "password", "new-password", true, true, !v.HasSavedKey()
 	if v.HasSavedKey() {
-		key.Hint = "The key that you typed is saved. Leave this empty to use it, or type another."
+		key.Hint = "The " + v.keyName() + " that you typed is saved. Leave this empty to use it, or type another."
 	}
 	return key
+}
+
+func (v *View) keepKeyField() ui.Field {
+	box := v.field(draft.FieldKeepKey, "Keep the key from the Agent", "The Agent gets a placeholder. Berth adds the key to each call, and counts the tokens.")
+	if v.Standing.RequiresGateway {
+		box.Locked, box.Hint = true, box.Hint+" This Namespace requires it."
+	} else if !v.Draft.KeepKey {
+		box.Hint = "The runtime is given the key itself, so anyone who can chat with the Agent can get it. Usage is not counted, and no budget applies."
+	}
+	return box
 }
 
 func credentialFields(v *View) templ.Component {
@@ -52,8 +80,8 @@ func credentialFields(v *View) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if len(v.Methods) > 1 {
-			templ_7745c5c3_Err = ui.Radios(v.field(draft.FieldMethod, "Authentication method", ""), optionsOf(v.Methods)).Render(ctx, templ_7745c5c3_Buffer)
+		if method := v.field(draft.FieldMethod, "Authentication method", methodHints[v.Draft.Method]); len(v.Methods) > 1 || len(method.Errors) > 0 {
+			templ_7745c5c3_Err = ui.Radios(method, optionsOf(v.Methods)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -65,7 +93,7 @@ func credentialFields(v *View) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.KeyScope).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 33, Col: 63}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 61, Col: 63}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -75,7 +103,7 @@ func credentialFields(v *View) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Draft.Method != draft.APIKey {
+		if v.CredentialField == draft.FieldMethod {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " hidden")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -85,7 +113,7 @@ func credentialFields(v *View) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Draft.Method == draft.APIKey {
+		if len(v.KeySources) > 0 {
 			templ_7745c5c3_Err = keySources(v).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -114,18 +142,36 @@ func credentialFields(v *View) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " ")
+		}
+		switch {
+		case v.Draft.Method == draft.ChatGPT:
+			templ_7745c5c3_Err = signIn(v).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.CredentialField == draft.FieldSecret {
-				templ_7745c5c3_Err = picker(v, draft.FieldSecret, "Secret with the API key", "The Agent's runtime is given this Secret's value.").Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
+		case v.CredentialField == draft.FieldSecret:
+			templ_7745c5c3_Err = picker(v, draft.FieldSecret, "Secret with the "+v.keyName(), "").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		case v.CredentialField == draft.FieldSource:
+			templ_7745c5c3_Err = lookup(v, "Credential Source", "Choose a Credential Source", "None for this provider is shared with you. Type a key or use a Secret, which registers one.").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		case v.CredentialField == draft.FieldAccount:
+			templ_7745c5c3_Err = lookup(v, "Account", "Choose an account", "No account has been issued to you. A Namespace admin can store one under Secrets and share it.").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</div>")
+		if v.OffersKeepKey {
+			templ_7745c5c3_Err = ui.Checkbox(v.keepKeyField()).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -154,11 +200,91 @@ func keySources(v *View) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		field, options := v.field(draft.FieldKeySource, "Where the key comes from", ""), optionsOf(draft.KeySources())
+		field, options := v.field(draft.FieldKeySource, "Where the "+v.keyName()+" comes from", ""), optionsOf(v.KeySources)
 		if !v.Standing.MayAddSecret() {
 			field.Hint, field.Unavailable = "A typed key would become a Secret, which you may not create and use here.", string(draft.TypedKey)
 		}
 		templ_7745c5c3_Err = ui.Radios(field, options).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		return nil
+	})
+}
+
+func (v *View) lookupOptions(prompt string) []ui.Option {
+	options := []ui.Option{{Label: prompt}}
+	for _, option := range v.Lookup.Options {
+		options = append(options, ui.Option{Value: option.ID, Label: option.Name})
+	}
+	return options
+}
+
+// lookup keeps whatever there is to say about its list inside its own field.
+func lookup(v *View, label, prompt, none string) templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+			if !templ_7745c5c3_IsBuffer {
+				defer func() {
+					templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err == nil {
+						templ_7745c5c3_Err = templ_7745c5c3_BufErr
+					}
+				}()
+			}
+			ctx = templ.InitializeContext(ctx)
+			if v.Lookup.Failed {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p id=\"lookup-feedback\" class=\"field-error\" role=\"status\">The list could not be loaded. Your choice is kept.</p><div class=\"row links\">")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = button("lookup-again", Update, "link", "Load the list again", false).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "</div>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if len(v.Lookup.Options) == 0 {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p id=\"lookup-feedback\" class=\"hint\" role=\"status\">")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				var templ_7745c5c3_Var6 string
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(none)
+				if templ_7745c5c3_Err != nil {
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 113, Col: 60}
+				}
+				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			return nil
+		})
+		templ_7745c5c3_Err = ui.Select(v.field(v.CredentialField, label, ""), v.lookupOptions(prompt)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -129,7 +129,7 @@ func testConnection(v *View) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if v.Draft.Method == draft.APIKey {
+				if v.Draft.Method != draft.NoKey {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>The key was accepted, and <code>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

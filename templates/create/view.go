@@ -34,6 +34,9 @@ type Button string
 // The form's buttons.
 const (
 	Create               Button = "create"
+	Overwrite            Button = "overwrite"
+	BeginSignIn          Button = "begin-sign-in"
+	CancelSignIn         Button = "cancel-sign-in"
 	Update               Button = "update"
 	Test                 Button = "test"
 	ListModels           Button = "list-models"
@@ -62,6 +65,7 @@ type View struct {
 	// Focus is the ID of the element that takes the focus, if one does.
 	Focus   string
 	Pickers map[draft.Field]Picker
+	Lookup  creation.Lookup
 }
 
 // Picker is the state of one Secret picker.
@@ -87,8 +91,9 @@ func Fingerprint(field draft.Field, text string) string {
 
 func (v *View) seen() string {
 	fields := []draft.Field{
-		draft.FieldName, draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod, draft.FieldKeySource,
-		draft.FieldSecret, v.ModelField, draft.FieldFallbacks, draft.FieldJSON,
+		draft.FieldName, draft.FieldProvider, draft.FieldBaseURL, draft.FieldHarness, draft.FieldMethod, draft.FieldKeySource,
+		draft.FieldSecret, draft.FieldSource, draft.FieldAccount, draft.FieldKeepKey, v.ModelField, draft.FieldBrowserChat,
+		draft.FieldFallbacks, draft.FieldJSON, draft.FieldDeployNow,
 	}
 	for _, name := range workspace.Names() {
 		fields = append(fields, draft.FileField(name))
@@ -151,18 +156,20 @@ func (v *View) reveals(prefixes ...string) bool {
 }
 
 // Refused reports whether this is the answer to a submit that did not finish.
-func (v *View) Refused() bool { return v.Pressed == Create && len(v.Problems) > 0 }
+func (v *View) Refused() bool {
+	return (v.Pressed == Create || v.Pressed == Overwrite) && len(v.Problems) > 0
+}
 
 func (v *View) title() string {
 	if v.Edits != nil {
-		return "Fix Agent"
+		return "Edit Agent"
 	}
 	return "Create Agent"
 }
 
 func (v *View) lead() string {
 	if v.Edits != nil {
-		return "Correct what made the deploy fail."
+		return "Changes take effect at its next deploy."
 	}
 	return "A name, a key and a model are enough."
 }
@@ -180,10 +187,33 @@ func (v *View) refusalTitle() string {
 }
 
 func (v *View) submitLabel() string {
-	if v.Edits != nil {
+	switch {
+	case v.Edits == nil:
+		return "Create Agent"
+	case v.Deploys():
 		return "Save and deploy"
 	}
-	return "Create Agent"
+	return "Save changes"
+}
+
+func (v *View) deployHint() string {
+	if v.Edits != nil {
+		return "If the deploy fails, the Agent goes back to its last good version, if it has one."
+	}
+	return "Starts the Agent and tries its model. If anything fails, it is all undone and you get this form back."
+}
+
+// checkLabel names the button that finds out what a submit saved.
+func (v *View) checkLabel() string {
+	if v.OffersKeepKey && v.Draft.KeepKey {
+		return "Check credential registration"
+	}
+	return "Check what was saved"
+}
+
+// unplaceable reports whether the server lacks a setting that the form cannot do without.
+func (v *View) unplaceable() bool {
+	return v.Draft.Method == draft.Operator && len(v.errorsAt(draft.FieldMethod)) > 0
 }
 
 // configurationLink leads to where the saved Configuration shows: with its
@@ -203,9 +233,15 @@ func (v *View) unplaced() []string {
 	return v.Problems.At("")
 }
 
-func (v *View) secretName(field draft.Field) string {
-	id := v.Draft.Value(field)
-	for _, option := range v.Pickers[field].Secrets {
+// credentialName names the Secret, source or account that is chosen as the model credential.
+func (v *View) credentialName() string {
+	id := v.Draft.Value(v.CredentialField)
+	for _, option := range v.Lookup.Options {
+		if option.ID == id {
+			return option.Name
+		}
+	}
+	for _, option := range v.Pickers[v.CredentialField].Secrets {
 		if option.ID == id {
 			return option.Name
 		}
@@ -215,10 +251,17 @@ func (v *View) secretName(field draft.Field) string {
 
 var neededLabels = map[draft.Field]string{
 	draft.FieldName: "A name", draft.FieldBaseURL: "A base URL", draft.FieldKey: "An API key",
+	draft.FieldSource: "A Credential Source", draft.FieldAccount: "An issued account",
 	draft.FieldSecret: "A Secret with the API key", draft.FieldModel: "A model", draft.FieldManualModel: "A model",
 }
 
-func neededLabel(field draft.Field) string {
+func (v *View) neededLabel(field draft.Field) string {
+	switch {
+	case field == v.CredentialField && v.Draft.Method == draft.ChatGPT:
+		return "A ChatGPT sign-in"
+	case field == v.CredentialField && v.Draft.Method == draft.AccessToken:
+		return "A token"
+	}
 	if name, ok := field.Binding(); ok {
 		return "A Secret for " + name
 	}

@@ -20,6 +20,7 @@ type server struct {
 	*app.App
 	sessions *session.Store
 	linkURL  func(token string) string
+	prefix   string
 	huma     huma.API
 }
 
@@ -32,6 +33,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 		App:      a,
 		sessions: sessions,
 		linkURL:  linkURL,
+		prefix:   prefix,
 		huma:     humaecho.NewV4WithGroup(router, root, config(prefix)),
 	}
 	s.huma.UseMiddleware(middleware(s.authenticate), middleware(s.checkBody))
@@ -45,6 +47,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.agentRoutes()
 	s.connectionRoutes()
 	s.deploymentRoutes()
+	s.provisioningRoutes()
 	s.chatRoutes()
 
 	root.GET("/openapi.json", serveDocument(s.huma.OpenAPI()))

@@ -25,6 +25,12 @@ type revisionRequest struct {
 	RevisionID string `path:"revisionId"`
 }
 
+type rollBackRequest struct {
+	AgentParam
+	IdempotencyParam
+	RevisionID string `path:"revisionId"`
+}
+
 type logsRequest struct {
 	AgentParam
 	Cursor string `query:"cursor" doc:"The cursor of an earlier reply. Without one, the latest lines are returned."`
@@ -76,6 +82,11 @@ func (s *server) deploymentRoutes() {
 	one(s, route{pattern: "GET " + agentPath + "/revisions/{revisionId}", id: "getRevision", summary: "Get one version"},
 		func(ctx context.Context, actor access.Actor, in *revisionRequest) (deployment.Version, error) {
 			return s.Deployments.Version(ctx, actor, in.NamespaceID, in.AgentID, in.RevisionID)
+		})
+
+	create(s, route{pattern: "POST " + agentPath + "/revisions/{revisionId}/roll-back", id: "rollBackAgent", summary: "Deploy an earlier version again", status: http.StatusAccepted},
+		func(ctx context.Context, actor access.Actor, in *rollBackRequest) (deployment.Version, error) {
+			return s.Deployments.RollBack(ctx, actor, in.NamespaceID, in.AgentID, in.RevisionID)
 		})
 
 	one(s, route{pattern: "GET " + agentPath + "/logs", id: "getLogs", summary: "Read an Agent's output, with its Secrets masked"},

@@ -72,12 +72,15 @@ func checkModel(r *request) error {
 	return r.done("The model answered", r.links.Agent(r.id(), ""))
 }
 
-func fixAgent(r *request) error {
-	draftID, err := r.app.Creations.Fix(r.ctx, r.actor, r.namespaceID, r.id())
-	if err != nil {
-		return err
+// editAgent opens the Agent in the form, with Deploy now ticked or not.
+func editAgent(deployNow bool) handler {
+	return func(r *request) error {
+		draftID, err := r.app.Creations.Edit(r.ctx, r.actor, r.namespaceID, r.id(), deployNow)
+		if err != nil {
+			return err
+		}
+		return r.redirect(r.links.Draft(draftID))
 	}
-	return r.redirect(r.links.Draft(draftID))
 }
 
 func rollBackAgent(r *request) error {

@@ -34,7 +34,7 @@ func discardDraft(r *request) error {
 	if err := r.app.Creations.Discard(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Discarded the draft", r.links.Agents())
+	return r.done("Discarded the draft", r.back())
 }
 
 func deleteConfiguration(r *request) error {

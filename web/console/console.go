@@ -55,6 +55,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.GET("/agents", con.inNamespace(listAgents), con.reading)
 	g.GET("/agents/new", con.inNamespace(showForm), con.reading)
 	g.POST("/agents/new", con.carryingForm(con.inNamespace(postForm)))
+	g.GET("/agents/new/events", con.inNamespace(streamProvisioning))
 	g.POST("/drafts/:id/discard", con.inNamespace(discardDraft))
 	g.POST("/configurations/:id/delete", con.inNamespace(deleteConfiguration))
 
@@ -63,7 +64,8 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.POST("/agents/:id/deploy", con.inNamespace(deployAgent))
 	g.POST("/agents/:id/stop", con.inNamespace(stopAgent))
 	g.POST("/agents/:id/check-model", con.inNamespace(checkModel))
-	g.POST("/agents/:id/fix", con.inNamespace(fixAgent))
+	g.POST("/agents/:id/edit", con.inNamespace(editAgent(false)))
+	g.POST("/agents/:id/fix", con.inNamespace(editAgent(true)))
 	g.POST("/agents/:id/roll-back", con.inNamespace(rollBackAgent))
 	g.GET("/agents/:id/chat", con.inNamespace(operating(showChat)))
 	g.GET("/agents/:id/chat/events", con.inNamespace(operating(streamChat)))

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -77,6 +78,9 @@ func postOf(posted url.Values) creation.Post {
 
 var commands = map[create.Button]creation.Command{
 	create.Create:               creation.Submit{},
+	create.Overwrite:            creation.Overwrite{},
+	create.BeginSignIn:          creation.BeginSignIn{},
+	create.CancelSignIn:         creation.CancelSignIn{},
 	create.Test:                 creation.TestConnection{},
 	create.ListModels:           creation.ListModels{},
 	create.EnterManually:        creation.Apply{Action: draft.SetManual{On: true}},
@@ -107,6 +111,9 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	if outcome.Finished {
 		return r.redirect(r.pageOfSaved(outcome.Form))
 	}
+	if outcome.JobID() != "" {
+		return r.renderProvisioning(outcome.Form)
+	}
 	view := create.View{
 		Outcome:  outcome,
 		View:     outcome.Draft.View(outcome.KeyTyped || outcome.HasSavedKey()),
@@ -114,6 +121,10 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		Problems: r.problemsOf(outcome.Refusal),
 	}
 	view.Focus = focusAfter(view, picker)
+	if view.Failure != nil && r.Request().Method == http.MethodGet {
+		view.Focus = create.FailurePanel
+	}
+	view.Lookup = r.app.Creations.LookUp(r.ctx, r.actor, view.Form, view.View)
 	if err := r.loadPickers(&view); err != nil {
 		return err
 	}
@@ -137,12 +148,9 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	return r.render(status, create.Page(frame, &view))
 }
 
-// pageOfSaved opens a new Agent as it was saved, and a fixed one at its deploy.
+// pageOfSaved opens the version that the form deployed, or else the Agent as it was saved.
 func (r *request) pageOfSaved(form creation.Form) string {
-	if form.Edits != nil {
-		return r.links.Agent(form.AgentID(), "")
-	}
-	return r.links.Agent(form.AgentID(), "", "revision", unsavedRevision)
+	return r.links.Agent(form.AgentID(), "", "revision", cmp.Or(form.VersionID(), unsavedRevision))
 }
 
 // focusAfter returns the input that a person needs next, if it is not the one
@@ -163,6 +171,8 @@ func focusAfter(view create.View, picker draft.Field) string {
 		return create.OptionID(picker, view.Draft.Value(picker))
 	case create.UndoReset, create.MoveIntoSecret:
 		return string(draft.FieldJSON)
+	case create.BeginSignIn, create.CancelSignIn:
+		return create.SignInPanel
 	case create.RetryCheck:
 		return create.AccessPanel
 	case create.StartOver, create.DiscardConfiguration:

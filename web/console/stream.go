@@ -41,7 +41,12 @@ func (r *request) streamAgent(poll time.Duration, refresh func(*liveRegions) err
 	if _, err := r.header(); err != nil && !errors.Is(err, errLeaving) {
 		return err
 	}
-	changed, stop := r.app.Changes.Watch(r.id())
+	return r.stream(r.id(), poll, refresh)
+}
+
+// stream is [request.streamAgent] for any subject, once the viewer is authorized.
+func (r *request) stream(subject string, poll time.Duration, refresh func(*liveRegions) error) error {
+	changed, stop := r.app.Changes.Watch(subject)
 	defer stop()
 	withdrawn, stop := r.app.Access.Withdrawals()
 	defer stop()

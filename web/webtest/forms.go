@@ -77,6 +77,15 @@ func (t *Tab) Pick(label string) *Tab {
 	return t
 }
 
+// Tick ticks a checkbox, or unticks it.
+func (t *Tab) Tick(label string, on bool) *Tab {
+	t.tb.Helper()
+	if box := t.usable(t.Input(label), label).RemoveAttr("checked"); on {
+		box.SetAttr("checked", "")
+	}
+	return t
+}
+
 // Press submits a form with one of its buttons.
 func (t *Tab) Press(button string) *Tab {
 	t.tb.Helper()
@@ -104,7 +113,7 @@ func (t *Tab) Sync(formID string) *Tab {
 func (t *Tab) submission(form, inputs *goquery.Selection) *http.Request {
 	t.tb.Helper()
 	values := url.Values{}
-	for _, input := range inputs.Filter("[name]").Not("[disabled], fieldset[disabled] *, [type=radio]:not([checked])").EachIter() {
+	for _, input := range inputs.Filter("[name]").Not("[disabled], fieldset[disabled] *, [type=radio]:not([checked]), [type=checkbox]:not([checked])").EachIter() {
 		values.Add(input.AttrOr("name", ""), toCRLF.Replace(valueOf(input)))
 	}
 	action := form.AttrOr("action", "")
