@@ -132,6 +132,25 @@ var guardedRoutes = map[string]guardedRoute{
 	"PATCH" + inNamespace + "/secrets/:secretId":    {rank: namespaceAdmin, status: ok, body: `{"value":"b"}`},
 	"DELETE" + inNamespace + "/secrets/:secretId":   {rank: namespaceAdmin, status: noContent},
 
+	"GET" + inNamespace + "/credential-sources":                   {rank: viewer, status: ok},
+	"POST" + inNamespace + "/credential-sources":                  {rank: namespaceAdmin, status: created, body: `{"name":"$unique","type":"openai","secrets":{"api_key":` + secretRef + `}}`},
+	"GET" + inNamespace + "/credential-sources/:sourceId":         {rank: viewer, status: ok},
+	"GET" + inNamespace + "/credential-sources/:sourceId/uses":    {rank: viewer, status: ok},
+	"GET" + inNamespace + "/credential-sources/:sourceId/holders": {rank: viewer, status: ok},
+	"PATCH" + inNamespace + "/credential-sources/:sourceId":       {rank: namespaceAdmin, status: ok, body: `{"name":"$unique"}`},
+	"DELETE" + inNamespace + "/credential-sources/:sourceId":      {rank: namespaceAdmin, status: noContent},
+	"POST" + inNamespace + "/chatgpt-sign-ins":                    {rank: namespaceAdmin, status: created},
+	// A sign-in is its author's alone, and the scene's is the Installation admin's.
+	"POST" + inNamespace + "/chatgpt-sign-ins/:signInId/poll": {rank: installationAdmin, status: ok},
+	"DELETE" + inNamespace + "/chatgpt-sign-ins/:signInId":    {rank: installationAdmin, status: noContent},
+
+	"GET" + inNamespace + "/usage":     {rank: viewer, status: ok},
+	"PUT" + inNamespace + "/budget":    {rank: namespaceAdmin, status: ok, state: emptyNamespace, body: `{"monthlyTokens":1000}`},
+	"DELETE" + inNamespace + "/budget": {rank: namespaceAdmin, status: noContent},
+	"GET" + ofAgent + "/usage":         {rank: viewer, status: ok},
+	"PUT" + ofAgent + "/budget":        {rank: namespaceAdmin, status: ok, body: `{"monthlyTokens":1000}`},
+	"DELETE" + ofAgent + "/budget":     {rank: namespaceAdmin, status: noContent},
+
 	"GET" + inNamespace + "/configurations":                     {rank: viewer, status: ok},
 	"POST" + inNamespace + "/configurations":                    {rank: namespaceAdmin, status: created, body: `{"kind":"agent","values":{}}`},
 	"GET" + inNamespace + "/configurations/:configurationId":    {rank: viewer, status: ok},
@@ -191,6 +210,15 @@ var guardedRoutes = map[string]guardedRoute{
 	"POST /console/secrets/:id/name":   {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
 	"POST /console/secrets/:id/value":  {rank: namespaceAdmin, status: seeOther, body: "value=b"},
 	"POST /console/secrets/:id/delete": {rank: namespaceAdmin, status: seeOther},
+
+	"GET /console/credential-sources":             {rank: viewer, status: ok},
+	"POST /console/credential-sources":            {rank: namespaceAdmin, status: seeOther, body: "name=$unique&type=openai&secret=$secrets"},
+	"GET /console/credential-sources/:id":         {rank: viewer, status: ok},
+	"POST /console/credential-sources/:id/name":   {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
+	"POST /console/credential-sources/:id/access": {rank: namespaceAdmin, status: seeOther, body: "subjectId=$people&roleId=role_secret_user"},
+	"POST /console/credential-sources/:id/delete": {rank: namespaceAdmin, status: seeOther},
+	"POST /console/agents/:id/budget":             {rank: namespaceAdmin, status: seeOther, body: "monthlyTokens=2M"},
+	"POST /console/namespaces/:id/budget":         {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "monthlyTokens=2M"},
 
 	"GET /console/namespaces":             {rank: anyone, status: ok},
 	"POST /console/namespaces":            {rank: installationAdmin, status: seeOther, body: "name=$unique"},

@@ -18,6 +18,7 @@ import (
 	"berth/internal/db"
 	"berth/internal/iam"
 	"berth/internal/naming"
+	"berth/internal/provider"
 	"berth/templates/ui"
 	"berth/web/console"
 	"berth/web/webtest"
@@ -43,6 +44,9 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		"people":         person.ID,
 		"groups":         group.ID,
 	}
+	signIn, err := site.Sources.BeginSignIn(t.Context(), site.Admin, site.Namespace)
+	require.NoError(t, err)
+	s["chatgpt-sign-ins"], s["credential-sources"] = signIn.ID, site.Source(name, provider.Target{Kind: provider.OpenAI}).ID
 	s.furnish(t, site, access.Namespace(site.Namespace), "")
 	s.furnish(t, site, access.Installation(), ofInstallation)
 	switch want {

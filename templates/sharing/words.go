@@ -32,6 +32,9 @@ var meanings = map[access.Kind]map[access.Action]string{
 		access.Create: "create", access.Read: "see its name", access.Update: "rename and replace", access.Delete: "delete",
 		access.Operate: "use its value", access.Administer: "share",
 	},
+	access.KindSource: {
+		access.Read: "see", access.Update: "edit", access.Delete: "delete", access.Operate: "give it to an Agent", access.Administer: "share",
+	},
 }
 
 // inWords says what permissions allow on one kind of resource.
@@ -72,7 +75,7 @@ func RoleOptions(roles []iam.Role) []ui.Option {
 // usualRoles are what the forms suggest.
 var usualRoles = map[access.Kind]access.Role{
 	access.KindInstallation: access.Viewer, access.KindNamespace: access.Member,
-	access.KindAgent: access.Operator, access.KindSecret: access.SecretUser,
+	access.KindAgent: access.Operator, access.KindSecret: access.SecretUser, access.KindSource: access.SecretUser,
 }
 
 var kindLabels = map[access.PrincipalKind]string{access.Group: "Group", access.Service: "Service principal"}

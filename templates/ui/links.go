@@ -82,6 +82,14 @@ func (l Links) Secret(id, beneath string) string {
 	return l.Page("/secrets/" + url.PathEscape(id) + beneath)
 }
 
+// Sources is the list of Credential Sources.
+func (l Links) Sources() string { return l.Page(string(Sources)) }
+
+// Source is a Credential Source's page, or something beneath it.
+func (l Links) Source(id, beneath string) string {
+	return l.Page(string(Sources) + "/" + url.PathEscape(id) + beneath)
+}
+
 // Namespaces is the Namespace list.
 func (l Links) Namespaces() string { return l.Page("/namespaces") }
 
@@ -90,13 +98,15 @@ func (l Links) Namespace(id, beneath string) string {
 	return l.Page("/namespaces/" + url.PathEscape(id) + beneath)
 }
 
-// Resource is the page of an Agent or a Secret. Other resources have none.
+// Resource is the page of an Agent, a Secret or a source. Other resources have none.
 func (l Links) Resource(r access.Resource) string {
 	switch r.Kind {
 	case access.KindAgent:
 		return l.Agent(r.ID, "")
 	case access.KindSecret:
 		return l.Secret(r.ID, "")
+	case access.KindSource:
+		return l.Source(r.ID, "")
 	default:
 		return ""
 	}

@@ -18,12 +18,17 @@ const unsavedRevision = "draft"
 // errLeaving means that an Agent's page has given way to its deletion's.
 var errLeaving = errors.New("the Agent is being deleted")
 
-func showOverview(r *request) error {
+func showOverview(r *request) error { return r.renderOverview(nil) }
+
+func (r *request) renderOverview(budgetRefusal error) error {
 	view, err := r.overview()
 	if err != nil {
 		return r.followDeletion(err)
 	}
-	return screen(r, agents.Overview, view, nil)
+	if view.Usage, err = r.usage(access.Agent(r.namespaceID, r.id()), r.links.Agent(r.id(), "/budget"), budgetRefusal); err != nil {
+		return err
+	}
+	return screen(r, agents.Overview, view, view.Usage.Problems)
 }
 
 func streamOverview(r *request) error {

@@ -88,6 +88,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.POST("/agents/:id/access", con.inNamespace(shareAgent))
 	g.POST("/secrets/:id/access", con.inNamespace(shareSecret))
 	con.mountAccess(g)
+	con.mountSources(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))

@@ -20,12 +20,12 @@ func createNamespace(r *request) error {
 	return r.done("Created the Namespace “"+created.Name+"”", r.links.In(created.ID).Agents())
 }
 
-func showNamespace(r *request) error { return r.renderNamespace(nil, nil) }
+func showNamespace(r *request) error { return r.renderNamespace(nil, nil, nil) }
 
 func renameNamespace(r *request) error {
 	name := r.posted("name")
 	if _, err := r.app.Namespaces.Rename(r.ctx, r.actor, r.id(), strings.TrimSpace(name)); err != nil {
-		return r.renderNamespace(&name, err)
+		return r.renderNamespace(&name, err, nil)
 	}
 	return r.done("Saved the name", r.links.Namespace(r.id(), ""))
 }
@@ -57,7 +57,7 @@ func (r *request) renderNamespaces(newName string, refusal error) error {
 	return screen(r, namespaces.List, view, view.Problems)
 }
 
-func (r *request) renderNamespace(typedName *string, refusal error) (err error) {
+func (r *request) renderNamespace(typedName *string, refusal, budgetRefusal error) (err error) {
 	if isDenial(refusal) {
 		return refusal
 	}
@@ -66,6 +66,9 @@ func (r *request) renderNamespace(typedName *string, refusal error) (err error) 
 	if view.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.id()); err != nil {
 		return err
 	}
+	if view.Usage, err = r.usage(target, r.links.Namespace(r.id(), "/budget"), budgetRefusal); err != nil {
+		return err
+	}
 	view.TypedName = *cmp.Or(typedName, &view.Namespace.Name)
-	return screen(r, namespaces.Settings, view, view.Problems)
+	return screen(r, namespaces.Settings, view, append(view.Problems, view.Usage.Problems...))
 }
