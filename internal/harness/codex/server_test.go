@@ -102,7 +102,7 @@ func TestThePromptHasTheWorkspaceFilesAsTheyAreNow(t *testing.T) {
 	body := prompt()
 	assert.Equal(t, most, strings.Count(body, "翻"))
 	assert.Zero(t, strings.Count(body, "鬱"))
-	assert.True(t, strings.Contains(body, "too long to show"))
+	assert.Contains(t, body, "too long to show")
 }
 
 func TestRunsCommandsUnasked(t *testing.T) {
