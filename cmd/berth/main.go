@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -22,6 +23,8 @@ type cli struct {
 	Admin struct {
 		Key  adminKeyCommand  `cmd:"" help:"Print a new administrator API key."`
 		Link adminLinkCommand `cmd:"" help:"Print a one-time sign-in link for an administrator."`
+
+		RotateKey adminRotateKeyCommand `cmd:"" help:"Seal everything with a new master key. Stop the server first."`
 	} `cmd:"" help:"Get into an Installation from the machine that it is on."`
 	Runtime struct {
 		Install runtimeInstallCommand `cmd:"" help:"Install the pinned runtimes into your cache."`
@@ -80,7 +83,7 @@ type dataFlags struct {
 // every user of the machine.
 func (f dataFlags) open(ctx context.Context) (*installation.Installation, error) {
 	masterKey := os.Getenv(installation.KeyVariable)
-	if err := os.Unsetenv(installation.KeyVariable); err != nil { // Installers inherit the rest.
+	if err := errors.Join(os.Unsetenv(installation.KeyVariable), os.Unsetenv(installation.NewKeyVariable)); err != nil { // Installers inherit the rest.
 		return nil, err
 	}
 	return installation.Open(ctx, f.Data, masterKey)

@@ -55,9 +55,21 @@ func CreateKey(path string) (Key, error) {
 	if err := os.Link(staged.Name(), path); err != nil {
 		return Key{}, err
 	}
+	return key, syncName(path)
+}
+
+// MoveKey puts one key file in the place of another, at once and durably.
+func MoveKey(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncName(to)
+}
+
+func syncName(path string) error {
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
-		return Key{}, err
+		return err
 	}
-	return key, errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(dir.Sync(), dir.Close())
 }

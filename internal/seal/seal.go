@@ -1,4 +1,7 @@
 // Package seal encrypts what Berth must keep secret at rest.
+//
+// Keep a sealed value in a column whose name starts with "sealed", and seal it
+// for its row's primary key. That is how a change of master key finds it.
 package seal
 
 import (
@@ -16,12 +19,13 @@ import (
 
 // Sealer uses keys derived from the master key, one for each purpose.
 type Sealer struct {
-	aead      cipher.AEAD
-	digestKey []byte
-	cookieKey []byte
+	aead cipher.AEAD
+	// lasting is the digest key and then the cookie key. They come from the first
+	// master key and outlive it, because a digest cannot be made again without its input.
+	lasting [2 * keySize]byte
 }
 
-// New derives a Sealer from the master key.
+// New derives a Sealer from a first master key.
 func New(master Key) (*Sealer, error) {
 	keys, err := hkdf.Key(sha256.New, master[:], nil, "berth: seal, digest, cookie", 3*keySize)
 	if err != nil {
@@ -35,7 +39,35 @@ func New(master Key) (*Sealer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sealer{aead: aead, digestKey: keys[keySize : 2*keySize], cookieKey: keys[2*keySize:]}, nil
+	return &Sealer{aead: aead, lasting: [2 * keySize]byte(keys[keySize:])}, nil
+}
+
+// Under returns a Sealer that seals with another master key, and makes the same
+// digests and cookies.
+func (s *Sealer) Under(master Key) (*Sealer, error) {
+	next, err := New(master)
+	if err != nil {
+		return nil, err
+	}
+	next.lasting = s.lasting
+	return next, nil
+}
+
+// KeyCheck is what [Unlock] needs besides the master key.
+func (s *Sealer) KeyCheck(id string) []byte { return s.Seal(id, s.lasting[:]) }
+
+// Unlock returns the Sealer that made keyCheck, if master is its key.
+func Unlock(master Key, id string, keyCheck []byte) (*Sealer, error) {
+	s, err := New(master)
+	if err != nil {
+		return nil, err
+	}
+	lasting, err := s.Open(id, keyCheck)
+	if err != nil {
+		return nil, err
+	}
+	copy(s.lasting[:], lasting)
+	return s, nil
 }
 
 // Seal encrypts plain for the record with the given ID. Copied into another
@@ -75,7 +107,7 @@ func (s *Sealer) OpenJSON(id string, sealed []byte, into any) error {
 // Digest lets Berth recognise an input again without keeping it. It is keyed,
 // so the database alone cannot be used to guess at a Secret.
 func (s *Sealer) Digest(parts ...string) string {
-	mac := hmac.New(sha256.New, s.digestKey)
+	mac := hmac.New(sha256.New, s.lasting[:keySize])
 	for _, part := range parts {
 		_, _ = fmt.Fprintf(mac, "%d:%s", len(part), part)
 	}
@@ -83,4 +115,4 @@ func (s *Sealer) Digest(parts ...string) string {
 }
 
 // CookieKey signs the console's session cookie.
-func (s *Sealer) CookieKey() []byte { return s.cookieKey }
+func (s *Sealer) CookieKey() []byte { return s.lasting[keySize:] }
