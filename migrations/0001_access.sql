@@ -145,6 +145,13 @@ CREATE TABLE audit_events (
     outcome      TEXT NOT NULL,
     detail       TEXT NOT NULL
 );
+-- Each ends in the time, so that a page is read in order and a period is a range.
+CREATE INDEX audit_events_by_time ON audit_events (at);
+CREATE INDEX audit_events_by_action ON audit_events (action, at);
+CREATE INDEX audit_events_by_kind ON audit_events (target_kind, at);
+CREATE INDEX audit_events_by_namespace ON audit_events (namespace_id, at);
+CREATE INDEX audit_events_by_namespace_action ON audit_events (namespace_id, action, at);
+CREATE INDEX audit_events_by_namespace_kind ON audit_events (namespace_id, target_kind, at);
 
 CREATE TABLE idempotency_keys (
     principal_id   TEXT NOT NULL REFERENCES principals ON DELETE CASCADE,

@@ -13,6 +13,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/account"
 	"berth/internal/agent"
+	"berth/internal/audit/trail"
 	"berth/internal/capability"
 	"berth/internal/chat"
 	"berth/internal/compute"
@@ -55,6 +56,7 @@ type App struct {
 	Parts
 	Access         *access.Control
 	IAM            *iam.Service
+	Trail          *trail.Service
 	Accounts       *account.Service
 	Namespaces     *namespace.Service
 	Secrets        *secret.Service
@@ -82,6 +84,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	}
 	a := &App{Parts: p, Access: access.New(database, p.Log), jobs: queue}
 	a.IAM = &iam.Service{DB: database, Access: a.Access}
+	a.Trail = &trail.Service{DB: database, Access: a.Access}
 	a.Accounts = &account.Service{DB: database, Access: a.Access, IAM: a.IAM}
 	a.Namespaces = &namespace.Service{DB: database, Access: a.Access}
 	a.Idempotency = &idempotency.Keys{DB: database, Sealer: sealer}

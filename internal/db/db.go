@@ -33,6 +33,9 @@ const commonOptions = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_time
 
 // Open opens or creates the database at the absolute path and migrates it.
 func Open(ctx context.Context, path string) (*DB, error) {
+	if err := registerFunctions(); err != nil {
+		return nil, err
+	}
 	// Deferred transactions that read and then write fail with SQLITE_BUSY
 	// whatever the timeout, so the writer takes its lock at once.
 	writer, err := openPool(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(1)", 1)

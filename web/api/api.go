@@ -39,6 +39,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.installationRoutes()
 	s.keyRoutes()
 	s.iamRoutes()
+	s.auditRoutes()
 	s.namespaceRoutes()
 	s.secretRoutes()
 	s.configurationRoutes()

@@ -31,6 +31,9 @@ func (con *Console) mountAccess(g *echo.Group) {
 
 // mountHome adds the pages that the Installation and each Namespace have alike.
 func mountHome(g *echo.Group, in func(handler) echo.HandlerFunc) {
+	g.GET("/audit", in(showAudit))
+	g.GET("/audit/export", in(exportAudit))
+
 	g = g.Group("/access")
 	g.GET("", in(showAccess))
 	g.POST("", in(giveAccess))
