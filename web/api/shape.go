@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -38,6 +39,11 @@ func (c *shapeCheck) value(schema *huma.Schema, value any, path, label string) {
 	}
 	if members, ok := value.(map[string]any); ok && schema.Type == huma.TypeObject {
 		c.object(schema, members, path)
+	}
+	if items, ok := value.([]any); ok && schema.Type == huma.TypeArray {
+		for i, item := range items {
+			c.value(schema.Items, item, path+fault.Pointer(strconv.Itoa(i)), "This item")
+		}
 	}
 }
 
@@ -88,6 +94,8 @@ func hasType(value any, want string) bool {
 		got = huma.TypeBoolean
 	case map[string]any:
 		got = huma.TypeObject
+	case []any:
+		got = huma.TypeArray
 	case json.Number:
 		if _, err := value.Int64(); err == nil {
 			got = huma.TypeInteger
@@ -103,6 +111,8 @@ func expectation(schema *huma.Schema) string {
 		return "a string"
 	case schema.Type == huma.TypeBoolean:
 		return "true or false"
+	case schema.Type == huma.TypeArray:
+		return "a JSON array"
 	case schema.Minimum != nil && schema.Maximum != nil:
 		return fmt.Sprintf("a whole number from %g to %g", *schema.Minimum, *schema.Maximum)
 	case schema.Type == huma.TypeInteger:
