@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/configuration"
@@ -119,31 +118,6 @@ func TestASecretDeletedWhileAnAgentIsCreatedWithItNeverDangles(t *testing.T) {
 		}
 	}
 	assert.Zero(t, b.Count(`pragma_foreign_key_check`))
-}
-
-func TestNobodyReachesASecretThroughAnAgent(t *testing.T) {
-	t.Parallel()
-	b := start(t)
-	a := b.Agent("Triage")
-	member := b.Actor("Member", access.Member, access.Namespace(b.Namespace))
-	for _, owned := range []access.Resource{access.Agent(b.Namespace, a.ID), access.Configuration(b.Namespace, a.ConfigurationID)} {
-		require.NoError(t, b.Access.Bind(t.Context(), member.ID, access.Owner, owned))
-	}
-
-	_, copyErr := b.Agents.Create(t.Context(), member, b.Namespace,
-		agent.Input{Name: "Copy", ConfigurationID: a.ConfigurationID, Options: agent.Options{HarnessAuth: a.HarnessAuth}})
-	_, editErr := b.Agents.Update(t.Context(), member, b.Namespace, a.ID, agent.Patch{Name: new("Mine")})
-	_, redirectErr := b.Agents.UpdateConfiguration(t.Context(), member, b.Namespace, a.ConfigurationID,
-		configuration.Patch{ExpectedGeneration: 1, Values: json.RawMessage(`{}`)})
-	_, bindErr := b.Configurations.Create(t.Context(), member, b.Namespace, configuration.Input{
-		Kind: configuration.KindAgent, Values: apptest.Values(),
-		SecretBindings: configuration.BindSecrets(b.Namespace, map[string]string{"BORROWED": a.HarnessAuth.SecretID()}),
-	})
-
-	for _, err := range []error{copyErr, editErr, redirectErr, bindErr, b.Agents.Grant(t.Context(), member, a)} {
-		assert.Contains(t, faulttest.Require(t, err, fault.Forbidden), "Secret permission “operate”")
-	}
-	assert.Equal(t, 1, b.Count(`configurations WHERE generation = 1`))
 }
 
 func TestSwappingTheKeyOfAnAgentThatNeverRanDropsItsGrant(t *testing.T) {

@@ -22,13 +22,15 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err := s.RequireSecrets(ctx, actor, before); err != nil {
 			return err
 		}
-		if err := s.requireUsable(ctx, actor, namespaceID, a.ConfigurationID, a.HarnessAuth); err != nil {
+		if a.ConfigurationID == before.ConfigurationID {
+			err = s.requireUsableKey(ctx, actor, namespaceID, a.HarnessAuth)
+		} else {
+			err = s.swapConfiguration(ctx, actor, before, a)
+		}
+		if err != nil {
 			return err
 		}
-		if err := s.swapConfiguration(ctx, actor, before, a.ConfigurationID); err != nil {
-			return err
-		}
-		err := s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, '') WHERE id = ?`,
+		err = s.DB.Exec(ctx, `UPDATE agents SET name = ?, name_key = ?, configuration_id = ?, key_secret_id = nullif(?, '') WHERE id = ?`,
 			a.Name, naming.Key(a.Name), a.ConfigurationID, a.HarnessAuth.SecretID(), id)
 		if err != nil {
 			return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
@@ -47,7 +49,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 
 // UpdateConfiguration edits a Configuration. Since that can change where an
 // Agent's key is sent, actor must be able to operate the Secrets of each Agent
-// that uses it.
+// that uses it, and to update each if there are several.
 func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, namespaceID, id string, patch configuration.Patch) (updated configuration.Configuration, err error) {
 	err = s.DB.Write(ctx, func(ctx context.Context) error {
 		if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, id)); err != nil {
@@ -57,10 +59,8 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 		if err != nil {
 			return err
 		}
-		for _, a := range users {
-			if err := s.RequireSecrets(ctx, actor, a); err != nil {
-				return err
-			}
+		if err := s.requireEditable(ctx, actor, users); err != nil {
+			return err
 		}
 		if updated, err = s.Configurations.Update(ctx, actor, namespaceID, id, patch); err != nil {
 			return err
@@ -78,17 +78,17 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 
 // swapConfiguration moves actor's own hold from the Configuration that an Agent
 // is about to take to the one that it leaves, which would otherwise be nobody's.
-func (s *Service) swapConfiguration(ctx context.Context, actor access.Actor, a Agent, nextID string) error {
-	if nextID == a.ConfigurationID {
-		return nil
+func (s *Service) swapConfiguration(ctx context.Context, actor access.Actor, a, next Agent) error {
+	if err := s.requireUsable(ctx, actor, a.NamespaceID, next.ConfigurationID, next.HarnessAuth); err != nil {
+		return err
+	}
+	if err := s.Access.Unbind(ctx, actor.ID, next.ConfigurationID); err != nil {
+		return err
 	}
 	left := access.Configuration(a.NamespaceID, a.ConfigurationID)
 	isOwner, err := db.Get(ctx, s.DB, nil, db.Column[bool], `
 		SELECT 1 FROM held_bindings WHERE actor_id = ? AND scope_id = ? AND role_id = ?`, actor.ID, a.ID, access.Owner)
 	if err != nil || !isOwner {
-		return err
-	}
-	if err := s.Access.Unbind(ctx, actor.ID, nextID); err != nil {
 		return err
 	}
 	isShared, err := db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT agent_count > 1 FROM configurations WHERE id = ?`, left.ID)

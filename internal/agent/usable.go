@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"berth/internal/access"
+	"berth/internal/db"
 	"berth/internal/fault"
 )
 
@@ -33,7 +34,7 @@ func (s *Service) requireUsable(ctx context.Context, actor access.Actor, namespa
 	if configurationID == "" {
 		return fault.Invalid(path, "Enter the ID of the Agent's Configuration")
 	}
-	if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, configurationID)); err != nil {
+	if err := s.requireTakeable(ctx, actor, access.Configuration(namespaceID, configurationID)); err != nil {
 		return fault.Under(path, err)
 	}
 	config, err := s.Configurations.Find(ctx, namespaceID, configurationID)
@@ -44,6 +45,36 @@ func (s *Service) requireUsable(ctx context.Context, actor access.Actor, namespa
 		s.requireUsableKey(ctx, actor, namespaceID, auth),
 		fault.Under("/configuration", s.Configurations.RequireUsableSecrets(ctx, actor, namespaceID, config.SecretBindings)),
 	)
+}
+
+// requireTakeable asks more of a Configuration that is in use, since one more
+// Agent shares it with that Agent's Owners.
+func (s *Service) requireTakeable(ctx context.Context, actor access.Actor, config access.Resource) error {
+	if err := s.Access.Require(ctx, actor, access.Update, config); err != nil {
+		return err
+	}
+	inUse, err := db.Get(ctx, s.DB, nil, db.Column[bool],
+		`SELECT agent_count > 0 FROM configurations WHERE namespace_id = ? AND id = ?`, config.NamespaceID, config.ID)
+	if err != nil || !inUse {
+		return err
+	}
+	return s.Access.Require(ctx, actor, access.Administer, config)
+}
+
+// requireEditable returns nil if actor may change the Configuration of these Agents.
+func (s *Service) requireEditable(ctx context.Context, actor access.Actor, users []Agent) error {
+	for _, a := range users {
+		// Owning one of them must not be a way into the others.
+		if len(users) > 1 {
+			if err := s.Access.Require(ctx, actor, access.Update, access.Agent(a.NamespaceID, a.ID)); err != nil {
+				return err
+			}
+		}
+		if err := s.RequireSecrets(ctx, actor, a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Service) requireUsableKey(ctx context.Context, actor access.Actor, namespaceID string, auth *HarnessAuth) error {

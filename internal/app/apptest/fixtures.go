@@ -3,6 +3,7 @@ package apptest
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -10,6 +11,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/configuration"
+	"berth/internal/iam"
 	"berth/internal/naming"
 	"berth/internal/provider"
 	"berth/internal/secret"
@@ -29,6 +31,24 @@ func (b *Berth) Nobody(name string) access.Actor {
 	actor, err := b.Access.AddPrincipal(b.tb.Context(), access.Person, "", name)
 	require.NoError(b.tb, err)
 	return actor
+}
+
+// Holder makes an identity that holds exactly the given permissions, each written
+// like "read agent", through a custom Role.
+func (b *Berth) Holder(scope access.Resource, permissions ...string) access.Actor {
+	b.tb.Helper()
+	role, err := b.IAM.CreateRole(b.tb.Context(), b.Admin, access.Home(scope.NamespaceID), iam.RoleInput{Permissions: Permissions(permissions...)})
+	require.NoError(b.tb, err)
+	return b.Actor("Holder of "+role.Name, role.ID, scope)
+}
+
+// Permissions reads a list of permissions, each written like "read agent".
+func Permissions(written ...string) (permissions access.Permissions) {
+	for _, words := range written {
+		action, kind, _ := strings.Cut(words, " ")
+		permissions = append(permissions, access.Permission{Action: access.Action(action), Kind: access.Kind(kind)})
+	}
+	return permissions
 }
 
 // Enroll gives an identity the account of a person who has signed in, with its
