@@ -94,12 +94,34 @@ var errSpentLink = fault.New(fault.NotFound,
 // LinkHolder returns the person whom a link is for, without using it up. That
 // is the zero Person if the link makes the first administrator.
 func (s *Service) LinkHolder(ctx context.Context, token string) (Person, error) {
-	id, err := db.Get(ctx, s.DB, errSpentLink, db.Column[string],
-		`SELECT coalesce(person_id, '') FROM sign_in_links WHERE token_hash = ? AND expires_at > ?`, hashToken(token), time.Now())
+	var issuerID string
+	id, err := db.Get(ctx, s.DB, errSpentLink, func(row db.Row) (id string, err error) {
+		err = row.Scan(&id, &issuerID)
+		return id, err
+	}, `SELECT coalesce(person_id, ''), issuer_id FROM sign_in_links WHERE token_hash = ? AND expires_at > ?`, hashToken(token), time.Now())
 	if err != nil || id == "" {
 		return Person{}, err
 	}
+	if err := s.requireIssuable(ctx, issuerID, id); err != nil {
+		return Person{}, cmp.Or(fault.Ignore(err, fault.Forbidden), error(errSpentLink))
+	}
 	return s.find(ctx, id)
+}
+
+// requireIssuable returns nil if a link could still be made. Its issuer has seen
+// it, and may since have lost a Role, or its holder gained one.
+func (s *Service) requireIssuable(ctx context.Context, issuerID, personID string) error {
+	if issuerID == access.Host.ID {
+		return nil
+	}
+	issuer, err := s.Access.Requester(ctx, issuerID)
+	if err != nil {
+		return err
+	}
+	if err := s.Access.Require(ctx, issuer, access.Administer, access.Installation()); err != nil {
+		return err
+	}
+	return s.Access.RequireOutranks(ctx, issuer, personID)
 }
 
 // RedeemLink sets the holder's password, ends their other sessions and links,
