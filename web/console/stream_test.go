@@ -9,8 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/access"
 	"berth/internal/app/apptest"
 	"berth/internal/harness/harnesstest"
+	"berth/internal/iam"
 	"berth/web/webtest"
 )
 
@@ -45,6 +47,17 @@ func (s stream) until(words string) string {
 	return ""
 }
 
+// rest waits for the stream to end, and returns what it had still to say.
+func (s stream) rest() string {
+	s.t.Helper()
+	var text strings.Builder
+	for s.lines.Scan() {
+		text.WriteString(s.lines.Text() + "\n")
+	}
+	require.NoError(s.t, s.lines.Err())
+	return text.String()
+}
+
 func TestAnAgentsPagesFollowItLiveBeneathAPathPrefix(t *testing.T) {
 	t.Parallel()
 	s := newSiteWith(t, webtest.Options{Prefix: "/tools/agents"})
@@ -67,20 +80,45 @@ func TestAnAgentsPagesFollowItLiveBeneathAPathPrefix(t *testing.T) {
 	assert.Contains(t, overview.until("data:"), page+"/deletion")
 }
 
-func TestAStreamEndsWithItsSession(t *testing.T) {
+func TestEveryStreamEndsAtOnceWithItsViewersAccess(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	id := s.Agent("Triage").ID
-	tab := s.Browser(s.Admin).Open("/agents/" + id)
-	overview := listen(t, tab)
-	overview.until("not deployed yet")
+	target := access.Agent(s.Namespace, s.Agent("Triage").ID)
+	const signedOut = "Your session has ended"
 
-	tab.Press("Sign out")
-	s.Changes.Notify(id)
-	overview.until("Your session has ended")
-	overview.until("berth:end")
-	for overview.lines.Scan() {
-		assert.NotContains(t, overview.lines.Text(), "Triage")
+	for name, loss := range map[string]struct {
+		words string
+		cause func(*webtest.Tab, iam.Binding) error
+	}{
+		"signed out": {signedOut, func(tab *webtest.Tab, _ iam.Binding) error { tab.Press("Sign out"); return nil }},
+		"disabled": {signedOut, func(_ *webtest.Tab, held iam.Binding) error {
+			_, err := s.Accounts.SetDisabled(t.Context(), s.Admin, held.SubjectID, true)
+			return err
+		}},
+		"Role taken": {"can give it to you", func(_ *webtest.Tab, held iam.Binding) error {
+			_, err := s.IAM.Revoke(t.Context(), s.Admin, access.Namespace(s.Namespace), held.ID)
+			return err
+		}},
+	} {
+		person := s.Nobody(name)
+		held, err := s.IAM.Grant(t.Context(), s.Admin, target, person.ID, access.Operator)
+		require.NoError(t, err)
+		tab := s.Browser(person)
+		streams := map[string]stream{}
+		for _, page := range []string{"", "/chat", "/logs", "/access"} {
+			streams[page] = listen(t, tab.Open("/agents/"+target.ID+page))
+			streams[page].until("Not deployed")
+		}
+
+		require.NoError(t, loss.cause(tab, held), name)
+
+		for page, live := range streams {
+			rest := live.rest()
+			assert.Contains(t, rest, loss.words, name)
+			assert.Contains(t, rest, "berth:end", name)
+			if page != "/logs" { // It polls, and each poll begins with a keep-alive.
+				assert.NotContains(t, rest, "\n:\n", "%s: it ended only at the periodic check", name)
+			}
+		}
 	}
-	assert.NoError(t, overview.lines.Err())
 }
