@@ -49,70 +49,11 @@ const (
 
 	inNamespace = " /namespaces/:namespaceId"
 	ofAgent     = inNamespace + "/agents/:agentId"
-	asViewer    = `{"subjectKind":"identity","subjectId":"$people","roleId":"role_viewer",`
 	secretRef   = `{"kind":"secret","namespaceId":"$namespaces","id":"$secrets"}`
 )
 
-var guardedRoutes = map[string]guardedRoute{
-	"GET /installation":                    {rank: installationAdmin, status: ok},
-	"GET /api/auth/service-keys":           {rank: installationAdmin, status: ok},
-	"DELETE /api/auth/service-keys/:keyId": {rank: namespaceAdmin, status: noContent},
-	"POST /api/auth/service-keys":          {rank: namespaceAdmin, status: created, body: `{"servicePrincipalId":"$principals","name":"Nightly"}`},
-	"GET /api/auth/service-keys/:keyId":    {rank: namespaceAdmin, status: ok},
-	"GET /api/auth/account":                {rank: anyone, status: ok},
-	"GET /api/auth/account/holdings":       {rank: anyone, status: ok},
-	"GET /api/auth/account/keys":           {rank: anyone, status: ok},
-	"POST /api/auth/account/keys":          {rank: anyone, status: created, body: `{"name":"Laptop"}`},
-
-	"GET /iam/people":                           {rank: installationAdmin, status: ok},
-	"POST /iam/people":                          {rank: installationAdmin, status: created, body: `{"email":"$unique@example.com"}`},
-	"GET /iam/people/:personId":                 {rank: installationAdmin, status: ok},
-	"PATCH /iam/people/:personId":               {rank: installationAdmin, status: ok, body: `{"disabled":true}`},
-	"DELETE /iam/people/:personId":              {rank: installationAdmin, status: noContent},
-	"POST /iam/people/:personId/link":           {rank: installationAdmin, status: created},
-	"GET /iam/groups":                           {rank: installationAdmin, status: ok},
-	"POST /iam/groups":                          {rank: installationAdmin, status: created, body: `{"name":"$unique"}`},
-	"GET /iam/groups/:groupId":                  {rank: installationAdmin, status: ok},
-	"GET /iam/groups/:groupId/members":          {rank: installationAdmin, status: ok},
-	"DELETE /iam/groups/:groupId":               {rank: installationAdmin, status: noContent},
-	"GET /iam/principals/:principalId/holdings": {rank: installationAdmin, status: ok},
-
-	"GET /iam/holders":                                   {rank: installationAdmin, status: ok},
-	"GET /iam/roles":                                     {rank: installationAdmin, status: ok},
-	"POST /iam/roles":                                    {rank: installationAdmin, status: created, body: `{"permissions":[{"action":"read","resourceKind":"agent"}]}`},
-	"GET /iam/roles/:roleId":                             {rank: installationAdmin, status: ok},
-	"PATCH /iam/roles/:roleId":                           {rank: installationAdmin, status: ok, body: `{"name":"$unique"}`},
-	"DELETE /iam/roles/:roleId":                          {rank: installationAdmin, status: noContent},
-	"GET /iam/service-principals":                        {rank: installationAdmin, status: ok},
-	"POST /iam/service-principals":                       {rank: installationAdmin, status: created, body: `{}`},
-	"GET /iam/service-principals/:servicePrincipalId":    {rank: installationAdmin, status: ok},
-	"PATCH /iam/service-principals/:servicePrincipalId":  {rank: installationAdmin, status: ok, body: `{"name":"$unique"}`},
-	"DELETE /iam/service-principals/:servicePrincipalId": {rank: installationAdmin, status: noContent},
-	"GET /iam/access-bindings":                           {rank: installationAdmin, status: ok},
-	"POST /iam/access-bindings":                          {rank: installationAdmin, status: created, body: asViewer + `"resourceKind":"installation"}`},
-	"GET /iam/access-bindings/:bindingId":                {rank: installationAdmin, status: ok},
-	"DELETE /iam/access-bindings/:bindingId":             {rank: installationAdmin, status: noContent},
-
-	"GET" + inNamespace + "/iam/holders":                                   {rank: viewer, status: ok},
-	"GET" + inNamespace + "/iam/roles":                                     {rank: viewer, status: ok},
-	"POST" + inNamespace + "/iam/roles":                                    {rank: namespaceAdmin, status: created, body: `{"permissions":[{"action":"read","resourceKind":"agent"}]}`},
-	"GET" + inNamespace + "/iam/roles/:roleId":                             {rank: viewer, status: ok},
-	"PATCH" + inNamespace + "/iam/roles/:roleId":                           {rank: namespaceAdmin, status: ok, body: `{"name":"$unique"}`},
-	"DELETE" + inNamespace + "/iam/roles/:roleId":                          {rank: namespaceAdmin, status: noContent},
-	"GET" + inNamespace + "/iam/service-principals":                        {rank: namespaceAdmin, status: ok},
-	"POST" + inNamespace + "/iam/service-principals":                       {rank: namespaceAdmin, status: created, body: `{}`},
-	"GET" + inNamespace + "/iam/service-principals/:servicePrincipalId":    {rank: namespaceAdmin, status: ok},
-	"PATCH" + inNamespace + "/iam/service-principals/:servicePrincipalId":  {rank: namespaceAdmin, status: ok, body: `{"name":"$unique"}`},
-	"DELETE" + inNamespace + "/iam/service-principals/:servicePrincipalId": {rank: namespaceAdmin, status: noContent},
-	"GET" + inNamespace + "/iam/access-bindings":                           {rank: namespaceAdmin, status: ok},
-	"POST" + inNamespace + "/iam/access-bindings":                          {rank: namespaceAdmin, status: created, body: asViewer + `"resourceKind":"agent","resourceId":"$agents"}`},
-	"GET" + inNamespace + "/iam/access-bindings/:bindingId":                {rank: namespaceAdmin, status: ok},
-	"DELETE" + inNamespace + "/iam/access-bindings/:bindingId":             {rank: namespaceAdmin, status: noContent},
-
-	"GET" + ofAgent + "/holders":                                     {rank: viewer, status: ok},
-	"GET" + inNamespace + "/secrets/:secretId/holders":               {rank: viewer, status: ok},
-	"GET" + inNamespace + "/configurations/:configurationId/holders": {rank: viewer, status: ok},
-	"GET" + inNamespace + "/permissions/secrets":                     {rank: viewer, status: ok},
+var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
+	"GET /installation": {rank: installationAdmin, status: ok},
 
 	"GET /namespaces":                           {rank: anyone, status: ok},
 	"POST /namespaces":                          {rank: installationAdmin, status: created, body: `{"name":"$unique"}`},
@@ -167,6 +108,7 @@ var guardedRoutes = map[string]guardedRoute{
 
 	"GET /console/agents/:id":                 {rank: viewer, status: ok},
 	"GET /console/agents/:id/events":          {rank: viewer, status: ok},
+	"GET /console/agents/:id/header/events":   {rank: viewer, status: ok},
 	"POST /console/agents/:id/deploy":         {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/stop":           {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/check-model":    {rank: namespaceAdmin, status: seeOther, state: running},
@@ -194,4 +136,4 @@ var guardedRoutes = map[string]guardedRoute{
 	"GET /console/namespaces/:id":         {rank: viewer, status: ok},
 	"POST /console/namespaces/:id/name":   {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "name=$unique"},
 	"POST /console/namespaces/:id/delete": {rank: namespaceAdmin, status: seeOther, state: emptyNamespace},
-}
+})
