@@ -3,6 +3,7 @@ package installation_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,7 +14,7 @@ import (
 	"berth/internal/installation"
 )
 
-var otherKey = strings.Repeat("ab", 32)
+var otherKey, thirdKey = strings.Repeat("ab", 32), strings.Repeat("cd", 32)
 
 // identify opens dir, closes it again and returns the Installation's ID.
 func identify(t *testing.T, dir, masterKey string) (string, error) {
@@ -30,7 +31,7 @@ func contents(t *testing.T, dir string) map[string]string {
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	files := map[string]string{}
-	for _, entry := range entries {
+	for _, entry := range slices.DeleteFunc(entries, os.DirEntry.IsDir) {
 		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		require.NoError(t, err)
 		files[entry.Name()] = string(content)
@@ -94,7 +95,7 @@ func TestAKeyFromTheEnvironmentIsNeverWrittenDown(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.NoFileExists(t, filepath.Join(dir, installation.KeyFile))
-	_, err = identify(t, dir, strings.Repeat("cd", 32))
+	_, err = identify(t, dir, thirdKey)
 	assert.ErrorContains(t, err, installation.KeyVariable)
 }
 
