@@ -124,6 +124,13 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET /console/agents/:id/deletion":        {rank: viewer, status: ok, state: deleted},
 	"GET /console/agents/:id/deletion/events": {rank: viewer, status: ok, state: deleted},
 
+	"GET /audit-events":                      {rank: installationAdmin, status: ok},
+	"GET /console/installation/audit":        {rank: installationAdmin, status: ok},
+	"GET /console/installation/audit/export": {rank: installationAdmin, status: ok},
+	"GET" + inNamespace + "/audit-events":    {rank: namespaceAdmin, status: ok},
+	"GET /console/audit":                     {rank: namespaceAdmin, status: ok},
+	"GET /console/audit/export":              {rank: namespaceAdmin, status: ok},
+
 	"GET /console/secrets":             {rank: viewer, status: ok},
 	"POST /console/secrets":            {rank: namespaceAdmin, status: seeOther, body: "name=$unique&value=a"},
 	"GET /console/secrets/:id":         {rank: viewer, status: ok},
