@@ -84,6 +84,7 @@ func (w walk) refuses(t *testing.T, route string) {
 		refusal := w.sameRefusal(t, client, route, s, noTarget, nothing)
 		assert.Equal(t, http.StatusForbidden, refusal.Status, who)
 		assert.Contains(t, refusal.Body, "can give it to you", who)
+		assert.Positive(t, w.site.Count(`audit_events WHERE request_id = ? AND outcome = 'refused'`, refusal.Header.Get(echo.HeaderXRequestID)), who)
 	}
 	if c.rank > viewer {
 		assert.Equal(t, http.StatusForbidden, w.sameRefusal(t, lookerOn, route, s, noTarget).Status, "a Viewer")
