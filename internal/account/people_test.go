@@ -99,7 +99,7 @@ func TestChangingThePasswordEndsEveryOtherSession(t *testing.T) {
 	require.NoError(t, err)
 	f.requireEnded(session)
 	assert.Len(t, withdrawn, 1, "open streams are told")
-	assert.NoError(t, errorOf(f.Accounts.SessionActor(t.Context(), renewed)))
+	require.NoError(t, errorOf(f.Accounts.SessionActor(t.Context(), renewed)))
 	faulttest.Require(t, errorOf(f.signIn(email, password)), fault.Unauthenticated)
 	assert.NoError(t, errorOf(f.signIn(email, next)))
 }
