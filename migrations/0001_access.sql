@@ -115,19 +115,19 @@ CREATE TABLE access_bindings (
     UNIQUE (subject_id, scope_id, role_id)
 );
 CREATE INDEX access_bindings_by_scope ON access_bindings (scope_id);
-CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id);
+CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id, scope_kind);
 CREATE INDEX access_bindings_by_role ON access_bindings (role_id);
 
 -- CROSS JOIN fixes the order: every question starts from one actor.
 CREATE VIEW held_bindings AS
-SELECT actor.id AS actor_id, role_id, scope_id, binding.namespace_id
+SELECT actor.id AS actor_id, role_id, scope_kind, scope_id, binding.namespace_id
 FROM principals AS actor
 CROSS JOIN memberships ON member_id = actor.id
 CROSS JOIN access_bindings AS binding USING (subject_id)
 WHERE NOT actor.disabled;
 
 CREATE VIEW permissions AS
-SELECT actor_id, scope_id, namespace_id, action, resource_kind
+SELECT actor_id, scope_kind, scope_id, namespace_id, action, resource_kind
 FROM held_bindings CROSS JOIN role_permissions USING (role_id);
 
 -- No foreign keys: a record outlives the things that it names.

@@ -42,12 +42,18 @@ func (c *Control) Narrow(ctx context.Context, actor Actor, p Permission, namespa
 // Shared is an SQL query for the IDs, as scope_id, of the single resources in
 // :namespace on which the actor was given p. The query binds [Actor.Param].
 func Shared(p Permission) string {
-	given := `SELECT DISTINCT scope_id FROM permissions
-		WHERE actor_id = :actor AND namespace_id = :namespace AND action = '` + string(p.Action) + `' AND resource_kind = '` + string(p.Kind) + `'`
 	if p.Kind != KindConfiguration {
-		return given
+		return givenOn(p.Kind, p)
 	}
-	return given + ` UNION SELECT part_id FROM resource_parts WHERE whole_id IN (` + given + `)`
+	return givenOn(p.Kind, p) + ` UNION SELECT part_id FROM resource_parts WHERE whole_id IN (` + givenOn(KindAgent, p) + `)`
+}
+
+// givenOn keeps to one kind of scope, so that finding someone's few Secrets does
+// not read the binding on each Agent that they own.
+func givenOn(scope Kind, p Permission) string {
+	return fmt.Sprintf(`SELECT DISTINCT scope_id FROM permissions
+		WHERE actor_id = :actor AND namespace_id = :namespace AND scope_kind = '%s' AND action = '%s' AND resource_kind = '%s'`,
+		scope, p.Action, p.Kind)
 }
 
 // Enterable is an SQL condition: the actor holds a Role in the Namespace whose

@@ -31,9 +31,10 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 	if err != nil {
 		return db.Page[Agent]{}, err
 	}
-	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) }, selectColumns+` FROM `+readable+` AS a
-		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches("agents")+` ORDER BY name_key LIMIT :limit`,
-		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+	search = naming.Key(strings.TrimSpace(search))
+	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) },
+		selectColumns+` FROM `+readable+` AS a`+db.ByName("agents", readable, search),
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", search))
 	for i := range page.Items {
 		s.observe(&page.Items[i])
 	}

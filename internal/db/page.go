@@ -45,10 +45,3 @@ func Paged[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error)
 	}
 	return Page[T]{Items: items[:limit], Next: base64.RawURLEncoding.EncodeToString([]byte(key(items[limit-1])))}, nil
 }
-
-// Matches is an SQL condition on a table of named things in :namespace: :search
-// is part of the row's name_key, or is its whole ID. The ID is turned into a
-// name once, so that a row that does not match is rejected from the index alone.
-func Matches(table string) string {
-	return `(instr(name_key, :search) OR name_key = (SELECT name_key FROM ` + table + ` WHERE id = :search AND namespace_id = :namespace))`
-}
