@@ -62,7 +62,7 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal}, nil
 }
 
-var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldKeySource),
+var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldSecret),
 	"A typed key would become a Secret, which you may not create and use here. Choose a Secret that is shared with you")
 
 // edit takes in a post's key and inputs.

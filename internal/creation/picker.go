@@ -49,7 +49,7 @@ func (s *Service) Choices(ctx context.Context, actor access.Actor, form Form, fi
 	}
 	if choices.Denied, err = s.Reads.DeniedSecrets(ctx, actor, form.NamespaceID, listed); err != nil {
 		s.unanswered(ctx, "denied Secrets", err)
-		choices.Denied = slices.DeleteFunc(listed, func(id string) bool { return !slices.Contains(lastDenied, id) })
+		choices.Denied = lastDenied
 	}
 	return choices, nil
 }

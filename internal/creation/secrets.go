@@ -27,7 +27,10 @@ func (c CreateSecret) run(ctx context.Context, w *work) error {
 	c.Input.Name = strings.TrimSpace(c.Input.Name)
 	return w.atomically(ctx, func(ctx context.Context) error {
 		created, err := w.addSecret(ctx, c.Input)
-		if err != nil {
+		if fault.Is(err, fault.Forbidden) {
+			// The page that answers no longer has the dialog.
+			return fault.Move(err, func(string) string { return string(c.For) })
+		} else if err != nil {
 			return fault.Move(err, c.fieldAt)
 		}
 		return w.apply(ctx, draft.Edits(w.form.Draft, map[draft.Field]string{c.For: created.ID})...)

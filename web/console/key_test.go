@@ -124,13 +124,15 @@ func TestASavedKeyIsNotReusedForAnotherProvider(t *testing.T) {
 	assert.Equal(t, oneAgent, s.holdings())
 }
 
-func TestSomeoneWhoMayNotCreateSecretsCannotTypeAKey(t *testing.T) {
+func TestAKeyTypedBySomeoneWhoMayNoLongerCreateSecretsIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	f := s.emptyForm(s.person(access.Member))
+	f := s.emptyForm(s.person(access.Builder))
 	f.Fill(agentName, "Triage").Fill(apiKey, apptest.Key).Choose("Model", gpt.Name)
+	s.Exec(`UPDATE access_bindings SET role_id = ? WHERE role_id = ?`, access.Member, access.Builder)
 	f.refused()
 
-	assert.Contains(t, f.Error(apiKey), "Secret permission “create”")
+	assert.Contains(t, f.Text("#secret-notes"), "A typed key would become a Secret")
+	assert.False(t, f.Has("#api-key"))
 	assert.Zero(t, s.holdings())
 }

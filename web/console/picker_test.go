@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"berth/internal/access"
 	"berth/internal/app/apptest"
 )
 
@@ -53,20 +52,18 @@ func TestASecretMadeInThePickerIsChosenAndKeepsTheEditsBeneath(t *testing.T) {
 	assert.Equal(t, apptest.Key, s.secretValue(f.create().HarnessAuth.SecretID()))
 }
 
-func TestWhetherASecretMayBeUsedIsLeftToTheWrites(t *testing.T) {
+func TestWhetherAChosenSecretMayStillBeUsedIsLeftToTheWrites(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	member, key := s.person(access.Member), s.Secret("Team key", apptest.Key)
-	f := s.emptyForm(member)
-	f.Fill(agentName, "Triage").Choose("Model", gpt.Name)
-	f.useSecret(key.ID).refused()
+	m := teamIn(newSite(t))
+	f := m.form().sync()
+	m.unshare(m.shared)
+	f.refused()
 
 	assert.Contains(t, f.Text("#secret-notes"), "permission “operate”")
-	assert.False(t, f.Has("#secret-dialog"), "a Member cannot create Secrets")
-	assert.Equal(t, holdings{Secrets: 1, Configurations: 1}, s.holdings(), "preflight let it pass")
+	assert.Equal(t, holdings{Secrets: 2, Configurations: 1}, m.holdings(), "preflight let it pass")
 
-	require.NoError(t, s.Access.Bind(t.Context(), member.ID, access.SecretUser, access.Secret(s.Namespace, key.ID)))
-	assert.Equal(t, key.ID, f.create().HarnessAuth.SecretID())
+	m.share(m.shared)
+	assert.Equal(t, m.shared, f.create().HarnessAuth.SecretID())
 }
 
 func TestASecretDeletedAfterItWasChosenIsRefusedAtThePicker(t *testing.T) {

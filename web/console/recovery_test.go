@@ -152,15 +152,8 @@ func TestGrantsAreTriedWhenItIsNotKnownWhetherTheAuthorAdministers(t *testing.T)
 	s := newSite(t)
 	f := s.emptyForm(s.person(access.Builder))
 	f.Fill(agentName, "Triage").Fill(apiKey, apptest.Key).Choose("Model", gpt.Name)
-	// Once the Agent exists, asking about that one permission overflows in SQLite.
-	view := s.column(`SELECT sql FROM sqlite_schema WHERE name = 'permissions'`)[0]
-	s.Exec(`DROP VIEW permissions`)
-	s.Exec(view + ` UNION ALL SELECT id, 'installation', NULL, 'administer', 'installation' FROM principals
-		WHERE abs(-9223372036854775807 - (SELECT count(*) FROM agents WHERE principals.id <> '')) = 0`)
+	s.watchReads().fail(permissionsRead)
 
 	f.create()
-
-	_, err := s.Access.Allows(t.Context(), s.Nobody("Anyone"), access.Administer, access.Installation())
-	require.ErrorContains(t, err, "overflow")
-	require.Equal(t, oneAgent, s.holdings())
+	assert.Equal(t, oneAgent, s.holdings())
 }
