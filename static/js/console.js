@@ -60,6 +60,16 @@ document.addEventListener(
   { capture: true },
 );
 
+// A reply that shows something once cannot redirect, so its dialog is still there.
+// It closes first, to let the reply take the focus, and is emptied last.
+onHtmx("htmx:before:swap", (ctx) => acceptedForm(ctx)?.closest("dialog")?.close());
+onHtmx("htmx:after:swap", (ctx) => acceptedForm(ctx)?.reset());
+
+/** @param {import("./htmx.js").RequestContext} ctx */
+function acceptedForm({ sourceElement: form, response }) {
+  return response?.status === 200 && form instanceof HTMLFormElement && form.closest("dialog") ? form : null;
+}
+
 onHtmx("htmx:error", (ctx) => {
   const notice = document.querySelector("template#unreachable");
   if (ctx.request.submitter && !ctx.sourceElement.hasAttribute("data-recovers") && notice instanceof HTMLTemplateElement) {

@@ -177,7 +177,7 @@ func Person(frame ui.Frame, v PersonView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = sharing.KeysPanel(v.Keys, "Their own end if they are disabled. Those that they issued for a service principal go on until revoked.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sharing.KeysPanel(v.Keys, "Disabling this person revokes their own keys, but not those that they issued for a service principal.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -52,9 +52,9 @@ var purposes = map[access.Role]string{
 	access.NamespaceAdmin:    "can do everything in a Namespace",
 	access.InstallationAdmin: "can do everything, everywhere",
 	access.Operator:          "can chat, deploy and stop",
-	access.SecretUser:        "can use it in their Agents",
-	access.Owner:             "can do everything, sharing included",
-	access.AgentGrant:        "is what an Agent holds on its own Secrets",
+	access.SecretUser:        "can use a Secret in their Agents",
+	access.Owner:             "can do everything with one resource",
+	access.AgentGrant:        "lets an Agent use its own Secrets",
 }
 
 // RoleOptions offers Roles, each with what it is for.

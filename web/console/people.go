@@ -52,7 +52,7 @@ func givePersonRole(r *request) error {
 	if err != nil {
 		return r.renderPerson(person.ID, account.Link{}, err)
 	}
-	return r.done("Gave the Role "+granted.RoleName, r.personLink(person.ID))
+	return r.done("Gave the Role “"+granted.RoleName+"”", r.personLink(person.ID))
 }
 
 func disablePerson(r *request) error {

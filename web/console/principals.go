@@ -47,7 +47,7 @@ func (p principalPages) giveRole(r *request) error {
 	if err != nil {
 		return p.render(r, answer{roleRefusal: err})
 	}
-	return r.done("Gave the Role "+granted.RoleName, r.links.Page(p.listPath(r)+"/"+principal.ID))
+	return r.done("Gave the Role “"+granted.RoleName+"”", r.links.Page(p.listPath(r)+"/"+principal.ID))
 }
 
 func (p principalPages) issueKey(r *request) error {

@@ -40,10 +40,7 @@ func showRole(r *request) error { return r.renderSavedRole(nil) }
 func updateRole(r *request) error {
 	name, permissions := r.postedRole()
 	updated, err := r.app.IAM.UpdateRole(r.ctx, r.actor, r.home(), access.Role(r.id()), iam.RolePatch{Name: &name, Permissions: permissions})
-	switch {
-	case isDenial(err):
-		return err
-	case err != nil:
+	if err != nil {
 		return r.renderSavedRole(err)
 	}
 	return r.done("Saved the Role “"+updated.Name+"”", r.links.InHome(ui.TabRoles.Path))
@@ -74,13 +71,14 @@ func (r *request) renderSavedRole(refusal error) error {
 }
 
 func (r *request) renderRole(role iam.Role, refusal error) error {
-	if isDenial(refusal) {
-		return refusal
-	}
 	home := r.home()
 	view := sharing.RoleView{
 		Role: role, TypedName: role.Name, Home: home.Kind, Problems: r.problemsOf(refusal),
 		MayChange: r.may(access.Administer, home) && !role.BuiltIn && role.NamespaceID == home.NamespaceID,
+	}
+	// Whoever may change the Role can untick a permission that is not theirs to give.
+	if isDenial(refusal) && !view.MayChange {
+		return refusal
 	}
 	if refusal != nil {
 		view.TypedName, view.Role.Permissions = r.postedRole()

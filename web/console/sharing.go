@@ -34,7 +34,7 @@ func revokeBinding(r *request) error {
 	if revoked.SubjectID == r.actor.ID && !r.may(access.Read, revoked.Scope()) {
 		next = r.links.In("").Agents()
 	}
-	return r.done("Took the Role "+revoked.RoleName+" from "+revoked.SubjectName, next)
+	return r.done("Took the Role “"+revoked.RoleName+"” from "+revoked.SubjectName, next)
 }
 
 // share gives the posted Role on target, and shows page or else the refusal.
@@ -46,7 +46,7 @@ func (r *request) share(target access.Resource, page string, refuse func(error) 
 	case err != nil:
 		return refuse(err)
 	}
-	return r.done("Gave the Role "+granted.RoleName+" to "+granted.SubjectName, page)
+	return r.done("Gave the Role “"+granted.RoleName+"” to "+granted.SubjectName, page)
 }
 
 func (r *request) renderAccess(refusal error) error {
