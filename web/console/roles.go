@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"strings"
 
 	"berth/internal/access"
@@ -65,7 +66,7 @@ func (r *request) postedRole() (name string, permissions access.Permissions) {
 func (r *request) renderSavedRole(refusal error) error {
 	role, err := r.app.IAM.Role(r.ctx, r.actor, r.home(), access.Role(r.id()))
 	if err != nil {
-		return err
+		return cmp.Or(refusal, err) // A refusal reads the same whether or not the Role exists.
 	}
 	return r.renderRole(role, refusal)
 }
