@@ -24,6 +24,7 @@ func TestSigningInAtAProviderOnAnotherSite(t *testing.T) {
 	p.createAdministrator(s.welcomeLink)
 	p.click("Sign out")
 	p.see("Sign in with Acme")
+	p.inspect("sign-in-sso")
 
 	p.open(berth + "/console/secrets")
 	p.click("Sign in with Acme")
