@@ -117,19 +117,19 @@ CREATE TABLE access_bindings (
     UNIQUE (subject_id, scope_id, role_id)
 );
 CREATE INDEX access_bindings_by_scope ON access_bindings (scope_id);
-CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id);
+CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id, scope_kind);
 CREATE INDEX access_bindings_by_role ON access_bindings (role_id);
 
 -- CROSS JOIN fixes the order: every question starts from one actor.
 CREATE VIEW held_bindings AS
-SELECT actor.id AS actor_id, role_id, scope_id, binding.namespace_id
+SELECT actor.id AS actor_id, role_id, scope_kind, scope_id, binding.namespace_id
 FROM principals AS actor
 CROSS JOIN memberships ON member_id = actor.id
 CROSS JOIN access_bindings AS binding USING (subject_id)
 WHERE NOT actor.disabled;
 
 CREATE VIEW permissions AS
-SELECT actor_id, scope_id, namespace_id, action, resource_kind
+SELECT actor_id, scope_kind, scope_id, namespace_id, action, resource_kind
 FROM held_bindings CROSS JOIN role_permissions USING (role_id);
 
 -- No foreign keys: a record outlives the things that it names.
@@ -147,6 +147,13 @@ CREATE TABLE audit_events (
     outcome      TEXT NOT NULL,
     detail       TEXT NOT NULL
 );
+-- Each ends in the time, so that a page is read in order and a period is a range.
+CREATE INDEX audit_events_by_time ON audit_events (at);
+CREATE INDEX audit_events_by_action ON audit_events (action, at);
+CREATE INDEX audit_events_by_kind ON audit_events (target_kind, at);
+CREATE INDEX audit_events_by_namespace ON audit_events (namespace_id, at);
+CREATE INDEX audit_events_by_namespace_action ON audit_events (namespace_id, action, at);
+CREATE INDEX audit_events_by_namespace_kind ON audit_events (namespace_id, target_kind, at);
 
 CREATE TABLE idempotency_keys (
     principal_id   TEXT NOT NULL REFERENCES principals ON DELETE CASCADE,

@@ -41,7 +41,11 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err := fault.Join(naming.Check(nameLabel, in.Name), filesErr); err != nil {
 			return err
 		}
-		if err := s.accept(ctx, actor, namespaceID, in.ConfigurationID, in.Options); err != nil {
+		config, err := s.configurationFor(ctx, actor, namespaceID, in.ConfigurationID)
+		if err != nil {
+			return err
+		}
+		if err := s.accept(ctx, actor, config, in.Options); err != nil {
 			return err
 		}
 		if err := s.insert(ctx, target, in); err != nil {

@@ -24,12 +24,9 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		}
 		// A rename is not held up by a rule that came after the Agent's settings.
 		if patch.ConfigurationID != nil || patch.HarnessAuth != nil || patch.NativeAdmin != nil {
-			if err := s.accept(ctx, actor, namespaceID, a.ConfigurationID, Options{HarnessAuth: a.HarnessAuth, NativeAdmin: a.NativeAdmin && !before.NativeAdmin}); err != nil {
+			if err := s.acceptSettings(ctx, actor, before, a); err != nil {
 				return err
 			}
-		}
-		if err := s.swapConfiguration(ctx, actor, before, a.ConfigurationID); err != nil {
-			return err
 		}
 		if err := s.store(ctx, a); err != nil {
 			return err
@@ -48,7 +45,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 
 // UpdateConfiguration edits a Configuration. Since that can change where an
 // Agent's key is sent, actor must be able to operate the Secrets of each Agent
-// that uses it.
+// that uses it, and to update each if there are several.
 func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, namespaceID, id string, patch configuration.Patch) (updated configuration.Configuration, err error) {
 	err = s.DB.Write(ctx, func(ctx context.Context) error {
 		if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, id)); err != nil {
@@ -58,10 +55,8 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 		if err != nil {
 			return err
 		}
-		for _, a := range users {
-			if err := s.RequireCredentials(ctx, actor, a); err != nil {
-				return err
-			}
+		if err := s.requireEditable(ctx, actor, users); err != nil {
+			return err
 		}
 		if updated, err = s.Configurations.Update(ctx, actor, namespaceID, id, patch); err != nil {
 			return err
@@ -77,6 +72,19 @@ func (s *Service) UpdateConfiguration(ctx context.Context, actor access.Actor, n
 	return updated, err
 }
 
+func (s *Service) acceptSettings(ctx context.Context, actor access.Actor, before, next Agent) error {
+	if next.ConfigurationID != before.ConfigurationID {
+		if err := s.swapConfiguration(ctx, actor, before, next); err != nil {
+			return err
+		}
+	}
+	config, err := s.Configurations.Find(ctx, next.NamespaceID, next.ConfigurationID)
+	if err != nil {
+		return err
+	}
+	return s.accept(ctx, actor, config, Options{HarnessAuth: next.HarnessAuth, NativeAdmin: next.NativeAdmin && !before.NativeAdmin})
+}
+
 func (s *Service) store(ctx context.Context, a Agent) error {
 	auth := a.HarnessAuth.flat()
 	err := s.DB.Exec(ctx, `
@@ -89,17 +97,17 @@ func (s *Service) store(ctx context.Context, a Agent) error {
 
 // swapConfiguration moves actor's own hold from the Configuration that an Agent
 // is about to take to the one that it leaves, which would otherwise be nobody's.
-func (s *Service) swapConfiguration(ctx context.Context, actor access.Actor, a Agent, nextID string) error {
-	if nextID == a.ConfigurationID {
-		return nil
+func (s *Service) swapConfiguration(ctx context.Context, actor access.Actor, a, next Agent) error {
+	if _, err := s.configurationFor(ctx, actor, a.NamespaceID, next.ConfigurationID); err != nil {
+		return err
+	}
+	if err := s.Access.Unbind(ctx, actor.ID, next.ConfigurationID); err != nil {
+		return err
 	}
 	left := access.Configuration(a.NamespaceID, a.ConfigurationID)
 	isOwner, err := db.Get(ctx, s.DB, nil, db.Column[bool], `
 		SELECT 1 FROM held_bindings WHERE actor_id = ? AND scope_id = ? AND role_id = ?`, actor.ID, a.ID, access.Owner)
 	if err != nil || !isOwner {
-		return err
-	}
-	if err := s.Access.Unbind(ctx, actor.ID, nextID); err != nil {
 		return err
 	}
 	isShared, err := db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT agent_count > 1 FROM configurations WHERE id = ?`, left.ID)

@@ -7,6 +7,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/configuration"
 	"berth/internal/credential"
+	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/harness"
 )
@@ -47,7 +48,7 @@ func (s *Service) configurationFor(ctx context.Context, actor access.Actor, name
 	if id == "" {
 		return configuration.Configuration{}, fault.Invalid(path, "Enter the ID of the Agent's Configuration")
 	}
-	if err := s.Access.Require(ctx, actor, access.Update, access.Configuration(namespaceID, id)); err != nil {
+	if err := s.requireTakeable(ctx, actor, access.Configuration(namespaceID, id)); err != nil {
 		return configuration.Configuration{}, fault.Under(path, err)
 	}
 	config, err := s.Configurations.Find(ctx, namespaceID, id)
@@ -55,18 +56,44 @@ func (s *Service) configurationFor(ctx context.Context, actor access.Actor, name
 }
 
 // accept applies the checks on what a write would give an Agent.
-func (s *Service) accept(ctx context.Context, actor access.Actor, namespaceID, configurationID string, o Options) error {
+func (s *Service) accept(ctx context.Context, actor access.Actor, config configuration.Configuration, o Options) error {
 	if err := o.HarnessAuth.checkShape(); err != nil {
 		return err
 	}
-	config, err := s.configurationFor(ctx, actor, namespaceID, configurationID)
-	if err != nil {
+	return fault.Join(
+		s.RequireUsable(ctx, actor, config.NamespaceID, config.Values, config.SecretBindings, o.HarnessAuth),
+		s.CheckTopology(ctx, config.NamespaceID, config.Values, o),
+	)
+}
+
+// requireTakeable asks more of a Configuration that is in use, since one more
+// Agent shares it with that Agent's Owners.
+func (s *Service) requireTakeable(ctx context.Context, actor access.Actor, config access.Resource) error {
+	if err := s.Access.Require(ctx, actor, access.Update, config); err != nil {
 		return err
 	}
-	return fault.Join(
-		s.RequireUsable(ctx, actor, namespaceID, config.Values, config.SecretBindings, o.HarnessAuth),
-		s.CheckTopology(ctx, namespaceID, config.Values, o),
-	)
+	inUse, err := db.Get(ctx, s.DB, nil, db.Column[bool],
+		`SELECT agent_count > 0 FROM configurations WHERE namespace_id = ? AND id = ?`, config.NamespaceID, config.ID)
+	if err != nil || !inUse {
+		return err
+	}
+	return s.Access.Require(ctx, actor, access.Administer, config)
+}
+
+// requireEditable returns nil if actor may change the Configuration of these Agents.
+func (s *Service) requireEditable(ctx context.Context, actor access.Actor, users []Agent) error {
+	for _, a := range users {
+		// Owning one of them must not be a way into the others.
+		if len(users) > 1 {
+			if err := s.Access.Require(ctx, actor, access.Update, access.Agent(a.NamespaceID, a.ID)); err != nil {
+				return err
+			}
+		}
+		if err := s.RequireCredentials(ctx, actor, a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // requireUsableAuth also returns the Credential Source, if that is the method.
