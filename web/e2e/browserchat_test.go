@@ -52,18 +52,19 @@ func TestRealOpenClawsControlUIWorksThroughBerthForAnOperatorAlone(t *testing.T)
 
 	p.open(link)
 	require.True(t, strings.HasPrefix(p.url(), site.BrowserOrigin(id)+"/"), p.url())
-	site.Provider.Script(providertest.ToolCall("exec", `{"command":"echo token=$OPENCLAW_GATEWAY_TOKEN key=$AGENT_MODEL_KEY"}`), providertest.Text("I keep it"))
+	site.Provider.Script(providertest.ToolCall("exec", `{"command":"printenv OPENCLAW_GATEWAY_TOKEN AGENT_MODEL_KEY"}`),
+		providertest.Text("I keep it under "+gateway.Token+" lock"))
 	p.see("What can you do?")
 	p.fill("Chat composer", "Who keeps the ledger?")
 	p.pressEnter()
-	p.see("I keep it")
+	p.see("I keep it under [redacted] lock")
 	p.open(site.BrowserOrigin(id) + "/settings/advanced")
 	p.see("Cache Trace")
 
 	settings := read[string](p, `((request) => (request.open("GET", "/control-ui-config.json", false), request.send(), request.status + request.responseText))(new XMLHttpRequest())`)
 	require.True(t, strings.HasPrefix(settings, "200{"), settings)
 	seen := frames.String() + settings + read[string](p, `JSON.stringify([localStorage, sessionStorage, document.cookie])`)
-	require.Contains(t, seen, "key=[redacted]")
+	require.Contains(t, seen, "I keep it under")
 	for _, credential := range []string{gateway.Token, apptest.Key, `"deviceToken":"`} {
 		require.NotContains(t, seen, credential)
 	}
@@ -72,9 +73,11 @@ func TestRealOpenClawsControlUIWorksThroughBerthForAnOperatorAlone(t *testing.T)
 
 	p.expectStatus(http.StatusForbidden)
 	p.expectLogged("WebSocket connection to")
+	const cutOff = `/reconnecting|offline/i.test(document.body.innerText)`
+	p.await("!" + cutOff)
 	_, err = site.IAM.Revoke(t.Context(), site.Admin, access.Namespace(site.Namespace), binding.ID)
 	require.NoError(t, err)
-	p.await(`/reconnecting|offline/i.test(document.body.innerText)`)
+	p.await(cutOff)
 	p.open(site.BrowserOrigin(id))
 	p.see("can give it to you")
 	p.open(link)
