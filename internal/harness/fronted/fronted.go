@@ -50,6 +50,9 @@ func (r *Runtime) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 	if err != nil {
 		return compute.Process{}, err
 	}
+	if backend.Command, err = heedingTheGateway(backend.Command, at); err != nil {
+		return compute.Process{}, err
+	}
 	gateway.Companion = &backend
 	return gateway, nil
 }

@@ -3,6 +3,7 @@ package openclaw
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -25,7 +26,24 @@ func (f runFailure) fault() error {
 	if strings.Contains(f.Text, "temporarily disabled after a provider auth/billing failure") {
 		return unavailable("The provider rejected this Agent's key a moment ago, so its calls are paused for up to 10 minutes. Check the key and the account's credit, then try again").Because(cause)
 	}
-	return unavailable(cmp.Or(advice(f.Detail.Reason), advice(f.Kind), "The Agent could not answer. Its Logs tab says why")).Because(cause)
+	return unavailable(cmp.Or(advice(f.Detail.Reason), advice(f.Kind), advice(classFromCodex(f.Text)), "The Agent could not answer. Its Logs tab says why")).Because(cause)
+}
+
+// classFromCodex reads the provider's status from an error of Codex's, which
+// the gateway passes on without a class.
+func classFromCodex(text string) string {
+	var status int
+	_, _ = fmt.Sscanf(text, "unexpected status %d", &status) // Any other text leaves it zero.
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return "auth"
+	case http.StatusPaymentRequired:
+		return "billing"
+	case http.StatusNotFound:
+		return "model_not_found"
+	default:
+		return ""
+	}
 }
 
 // advice is empty for a class of failure that says nothing useful.
