@@ -87,8 +87,7 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*m
 		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
 	}
 	model := cmp.Or(gjson.GetBytes(body, "model").String(), "unknown")
-	streamed := gjson.GetBytes(body, "stream").Bool()
-	if streamed && strings.HasSuffix(r.URL.Path, "/completions") {
+	if strings.HasSuffix(r.URL.Path, "/completions") && gjson.GetBytes(body, "stream").Bool() {
 		// Unless it is asked to, streamed chat reports no usage.
 		if body, err = sjson.SetBytes(body, "stream_options.include_usage", true); err != nil {
 			return nil, fault.Invalid("", "The request's body must be a JSON object")
@@ -100,7 +99,7 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*m
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
 	ctx := context.WithoutCancel(r.Context())
-	return &meter{streamed: streamed, record: func(used usage.Tokens) {
+	return &meter{record: func(used usage.Tokens) {
 		if err := g.Usage.Record(ctx, from.namespaceID, from.agentID, model, used); err != nil {
 			g.Log.ErrorContext(ctx, "token usage not recorded", "agent", from.agentID, "error", err)
 		}

@@ -21,8 +21,7 @@ var (
 
 // meter reads the provider's own count from the reply to one model call.
 type meter struct {
-	streamed bool
-	record   func(usage.Tokens)
+	record func(usage.Tokens)
 
 	// A stream repeats its running totals, so the highest is the count.
 	seen, recorded usage.Tokens

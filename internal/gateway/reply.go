@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"strings"
 
 	"berth/internal/fault"
 	"berth/internal/redact"
@@ -45,10 +44,7 @@ func (r *reply) watch(response *http.Response) error {
 
 	r.body, r.pieces = response.Body, bufio.NewScanner(response.Body)
 	r.pieces.Buffer(nil, maxBody)
-	r.pieces.Split(events)
-	if r.meter != nil && !r.meter.streamed && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		r.pieces.Split(whole)
-	}
+	r.pieces.Split(r.cut)
 	response.Body = trailerless{r, response}
 	return nil
 }
@@ -79,6 +75,15 @@ func (t trailerless) Close() error {
 	err := t.body.Close()
 	t.response.Trailer = nil
 	return err
+}
+
+// cut keeps together a model's reply that is one JSON object. It goes by the
+// bytes, since some providers send a stream with the wrong type or with none.
+func (r *reply) cut(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if r.meter != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return whole(data, atEOF)
+	}
+	return events(data, atEOF)
 }
 
 // events cuts a stream after each event, or else after its last whole line. A
