@@ -36,9 +36,10 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 	if err != nil {
 		return db.Page[Source]{}, err
 	}
-	return db.Paged(ctx, s.DB, r, scan, func(found Source) string { return naming.Key(found.Name) }, `SELECT `+columns+` FROM `+readable+`
-		WHERE namespace_id = :namespace AND name_key > :after AND `+db.Matches(table)+` ORDER BY name_key LIMIT :limit`,
-		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", naming.Key(strings.TrimSpace(search))))
+	search = naming.Key(strings.TrimSpace(search))
+	return db.Paged(ctx, s.DB, r, scan, func(found Source) string { return naming.Key(found.Name) },
+		`SELECT `+columns+` FROM `+readable+db.ByName(table, readable, search),
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", search))
 }
 
 // FreeName returns "<stem> <suffix>", numbered if a source has that name. Call

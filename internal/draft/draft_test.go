@@ -107,7 +107,8 @@ func TestReopenFillsTheFormAndSavesTheSame(t *testing.T) {
 		`"models":{"providers":{"lab":{"baseUrl":"https://lab.test/v1/"}}}}`
 	bindings := map[string]string{"USED": secretB, "FOR_TOOLS": secretB}
 
-	d := draft.Reopen("Triage", []byte(values), bindings, secretA, workspace.Files{"SOUL.md": ""})
+	key := draft.Credential{Method: draft.APIKey, SecretID: secretA}
+	d := draft.Reopen(draft.Saved{Name: "Triage", Values: []byte(values), Bindings: bindings, Credential: key, Files: workspace.Files{"SOUL.md": ""}})
 
 	assert.Equal(t, provider.Compatible, d.Provider)
 	assert.Equal(t, owl, d.Value(draft.FieldManualModel))
@@ -116,9 +117,9 @@ func TestReopenFillsTheFormAndSavesTheSame(t *testing.T) {
 	plan := planOf(t, d)
 	assert.Equal(t, values, string(plan.Values)) //nolint:testifylint // JSONEq ignores order and rounds numbers
 	assert.Equal(t, bindings, plan.Bindings)
-	assert.Equal(t, draft.Credential{SecretID: secretA}, plan.Credential)
+	assert.Equal(t, key, plan.Credential)
 	assert.Empty(t, plan.Files["SOUL.md"])
 
 	assert.NotContains(t, planOf(t, after(t, d, draft.BindSecret{"FOR_TOOLS", ""})).Bindings, "FOR_TOOLS")
-	assert.Equal(t, draft.NoKey, draft.Reopen("Triage", []byte(values), bindings, "", nil).Method)
+	assert.Equal(t, draft.NoKey, draft.Reopen(draft.Saved{Values: []byte(values), Credential: draft.Credential{Method: draft.NoKey}}).Method)
 }

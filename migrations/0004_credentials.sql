@@ -63,3 +63,17 @@ CREATE TRIGGER namespace_takes_its_usage AFTER DELETE ON namespaces BEGIN
     DELETE FROM budgets WHERE scope_id = old.id;
 END;
 -- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE TRIGGER source_is_named AFTER INSERT ON credential_sources BEGIN
+    INSERT INTO name_changes VALUES ('credential_sources', new.namespace_id, '', new.name_key);
+END;
+
+CREATE TRIGGER source_is_renamed AFTER UPDATE OF name_key ON credential_sources WHEN old.name_key <> new.name_key BEGIN
+    INSERT INTO name_changes VALUES ('credential_sources', new.namespace_id, old.name_key, new.name_key);
+END;
+
+CREATE TRIGGER source_frees_its_name AFTER DELETE ON credential_sources BEGIN
+    INSERT INTO name_changes VALUES ('credential_sources', old.namespace_id, old.name_key, '');
+END;
+-- +goose StatementEnd
