@@ -56,7 +56,7 @@ func run(binary string) error {
 	defer s.stopServers()
 
 	var results []result
-	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial, s.listPageAmidWrites} {
+	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial, s.listPageAmidWrites, s.firstToken} {
 		measured, err := measure(ctx)
 		if err != nil {
 			return err

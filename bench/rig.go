@@ -36,6 +36,7 @@ type server struct {
 // rig is Berth and its baseline, each in a process of its own.
 type rig struct {
 	visitor
+	dataDir     string
 	berth, bare *server
 }
 
@@ -51,6 +52,7 @@ func newRig(ctx context.Context, binary, dir string) (*rig, error) {
 	form := "/console/agents/new?draft=" + creation.NewDraftID() + "&namespace=" + v.namespaceID
 	r := &rig{
 		visitor: v,
+		dataDir: dataDir,
 		berth: &server{
 			command: []string{binary, "serve", "--data", dataDir, "--listen", berthAddress, "--log-level", "warn"}, address: berthAddress,
 			paths: map[string]string{formReply: form, partialReply: form, listReply: "/console/agents?namespace=" + v.namespaceID},

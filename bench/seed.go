@@ -28,6 +28,7 @@ const fleetSize = 10_000
 
 // visitor is the administrator whom the measurements sign in as.
 type visitor struct {
+	admin       access.Actor
 	cookie      string
 	namespaceID string
 }
@@ -51,7 +52,7 @@ func seed(ctx context.Context, dataDir string) (visitor, error) {
 	if err != nil {
 		return visitor{}, err
 	}
-	v := visitor{cookie: cookie, namespaceID: namespaces.Items[0].ID}
+	v := visitor{admin: admin, cookie: cookie, namespaceID: namespaces.Items[0].ID}
 	return v, in.DB.Write(ctx, func(ctx context.Context) (err error) {
 		for n := 0; n < fleetSize && err == nil; n++ {
 			err = addAgent(ctx, a, admin, v.namespaceID, fmt.Sprintf("Agent %05d", n))
