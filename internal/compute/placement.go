@@ -50,7 +50,7 @@ const (
 )
 
 // Refusal is a Demand that the driver could meet if it were set up otherwise.
-type Refusal struct {
+type Refusal struct { //nolint:errname // It is an answer more than a failure.
 	Field Field
 	// Setting is the flag or variable that an administrator must change.
 	Setting string

@@ -37,7 +37,7 @@ func applyCodexPlugin(config object, at compute.Placement) {
 		plugins["allow"] = append(allowed, codexID)
 	}
 	// The memory plugin loads even when it is not allowed.
-	if lookup(config, "memory", "search", "enabled") == false { //nolint:staticcheck // The value is an any.
+	if lookup(config, "memory", "search", "enabled") == false {
 		setDefault(section(plugins, "slots"), "memory", "none")
 	}
 
