@@ -138,7 +138,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Provisionings: a.Provisionings,
 		Reads: a.Capabilities, Log: p.Log,
 	}
-	a.Provisionings.OnEnd = a.Creations.Provisioned
+	a.Provisionings.Register(a.Creations.Provisioned)
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.BrowserChats = &browserchat.Service{
 		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,

@@ -14,7 +14,6 @@ import (
 func (a *App) Start(ctx context.Context) error {
 	a.Deployments.Register(max(2, runtime.GOMAXPROCS(0)))
 	a.Deletions.Register()
-	a.Provisionings.Register()
 	a.jobs.Every(time.Hour, "tidy", a.Tidy)
 	if err := errors.Join(a.Chats.Recover(ctx), a.Deployments.Resume(ctx)); err != nil {
 		return err

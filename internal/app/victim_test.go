@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 
 // victim tells a Berth in another process what to be doing when it is killed.
 type victim struct {
-	DataDir, ProviderURL, Moment string
+	DataDir, ProviderURL, Moment, SourceID string
 	subject
 }
 
@@ -76,10 +76,12 @@ func serveUntilKilled(ctx context.Context, orders string) error {
 	if err != nil {
 		return err
 	}
-	if err := berth.Start(ctx); err != nil {
-		return err
+	if m, ok := provisioningMoments[v.Moment]; ok {
+		err = m.reach(ctx, berth, driver, v)
+	} else if err = berth.Start(ctx); err == nil {
+		err = moments[v.Moment].reach(ctx, berth, driver, v.subject)
 	}
-	if err := moments[v.Moment].reach(ctx, berth, driver, v.subject); err != nil {
+	if err != nil {
 		return err
 	}
 	fmt.Print(reachedLine)

@@ -105,7 +105,7 @@ func (s *Service) undo(ctx context.Context, job Job) error {
 	if outcome.State == deletion.Deleted {
 		job.AgentID, job.RevisionID = "", ""
 	} else {
-		job.Error = fault.From(fault.Join(job.Error, fault.New(fault.ResourceConflict, "The Agent could not be removed. %s", outcome.Failure)))
+		job.Error.Details = append(job.Error.Problems(), fault.Detail{Code: fault.ResourceConflict, Message: "The Agent could not be removed. " + outcome.Failure})
 	}
 	return s.save(ctx, job)
 }

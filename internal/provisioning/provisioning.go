@@ -66,12 +66,15 @@ type Service struct {
 	Agents         *agent.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
-	// OnEnd runs in the transaction that ends a job.
-	OnEnd func(context.Context, Job) error
+
+	onEnd func(context.Context, Job) error
 }
 
-// Register readies the service for its jobs.
-func (s *Service) Register() { s.Jobs.HandleWaiting(provisionJob, s.run) }
+// Register readies the service for its jobs. onEnd runs in the transaction that ends one.
+func (s *Service) Register(onEnd func(context.Context, Job) error) {
+	s.onEnd = onEnd
+	s.Jobs.HandleWaiting(provisionJob, s.run)
+}
 
 // Start runs preflight and queues the job. Sending the same request again
 // returns the first job as it is now.

@@ -70,6 +70,6 @@ func (s *Service) save(ctx context.Context, job Job) error {
 		if err != nil || !job.Finished() {
 			return err
 		}
-		return s.OnEnd(ctx, job)
+		return s.onEnd(ctx, job)
 	})
 }

@@ -55,6 +55,13 @@ func (b *Berth) Count(from string, args ...any) int {
 	return count
 }
 
+func (b *Berth) column(query string) []string {
+	b.tb.Helper()
+	values, err := db.All(b.tb.Context(), b.DB, db.Column[string], query)
+	require.NoError(b.tb, err)
+	return values
+}
+
 // Exec changes the database behind Berth's back.
 func (b *Berth) Exec(statement string, args ...any) {
 	b.tb.Helper()

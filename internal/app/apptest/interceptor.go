@@ -18,6 +18,7 @@ const (
 	BeforeSeed    Point = "before SeedWorkspace"
 	BeforeStart   Point = "before Start"
 	AfterStart    Point = "after Start"
+	BeforeObserve Point = "before Observe"
 	BeforeStop    Point = "before Stop"
 	BeforeInspect Point = "before Inspect"
 	BeforeTrash   Point = "before Trash"
@@ -121,6 +122,12 @@ func (i *Interceptor) Start(ctx context.Context, agentID string, process compute
 		return err
 	}
 	return i.reach(ctx, AfterStart)
+}
+
+// Observe implements [compute.Driver]. It can be held, but cannot fail.
+func (i *Interceptor) Observe(agentID string) compute.Observation {
+	_ = i.reach(context.Background(), BeforeObserve)
+	return i.Driver.Observe(agentID)
 }
 
 // Stop implements [compute.Driver].
