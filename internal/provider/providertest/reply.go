@@ -91,6 +91,7 @@ func (a answer) play(c call) {
 type Hold struct {
 	arrived, released, abandoned chan struct{}
 	release                      sync.Once
+	midway                       bool
 }
 
 // Hang returns a reply that sends nothing until it is released, when it sends
@@ -109,12 +110,21 @@ func (h *Hold) Abandoned() <-chan struct{} { return h.abandoned }
 func (h *Hold) Release() { h.release.Do(func() { close(h.released) }) }
 
 func (h *Hold) play(c call) {
-	close(h.arrived)
-	select {
-	case <-h.released:
-		Text(Greeting).play(c)
-	case <-c.r.Context().Done():
-		close(h.abandoned)
-	case <-c.closing:
+	wait := func() (released bool) {
+		close(h.arrived)
+		select {
+		case <-h.released:
+			return true
+		case <-c.r.Context().Done():
+			close(h.abandoned)
+		case <-c.closing:
+		}
+		return false
 	}
+	if h.midway {
+		c.w = &stalling{ResponseWriter: c.w, wait: wait}
+	} else if !wait() {
+		return
+	}
+	Text(Greeting).play(c)
 }
