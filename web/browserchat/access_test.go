@@ -87,6 +87,9 @@ func TestAnAgentsOriginOpensOnlyToItsOwnTicketsCookiesAndPages(t *testing.T) {
 }
 
 func TestWhatIsOpenEndsWithTheRightToIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("deploys an Agent five times")
+	}
 	t.Parallel()
 	f := newFixture(t, nil)
 	id := f.chattingAgent(t, "Quill")
@@ -132,6 +135,9 @@ func TestWhatIsOpenEndsWithTheRightToIt(t *testing.T) {
 }
 
 func TestTheLinkIsOfferedOnlyWhenItWorks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("deploys an Agent twice")
+	}
 	t.Parallel()
 	f := newFixture(t, nil)
 	id := f.RunningAgent("Quill").ID

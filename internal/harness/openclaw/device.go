@@ -13,6 +13,8 @@ import (
 	"strings"
 )
 
+const connectMethod = "connect"
+
 // vouchFor puts the gateway's token in a browser's connect request.
 //
 // The gateway admits its Control UI only as a device that has signed the token,
@@ -34,7 +36,7 @@ func vouchFor(connect, challenge []byte, token string) ([]byte, error) {
 		} `json:"params"`
 	}
 	request, err := decodeValues(connect)
-	if errors.Join(err, json.Unmarshal(challenge, &asked), json.Unmarshal(connect, &claimed)) != nil || claimed.Method != "connect" {
+	if errors.Join(err, json.Unmarshal(challenge, &asked), json.Unmarshal(connect, &claimed)) != nil || claimed.Method != connectMethod {
 		return nil, errors.New("the socket did not open with a challenge and a connect request")
 	}
 
