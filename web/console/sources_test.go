@@ -8,7 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
+	"berth/internal/agent"
 	"berth/internal/app/apptest"
+	"berth/internal/fault"
+	"berth/internal/fault/faulttest"
+	"berth/internal/provider"
 	"berth/internal/usage"
 )
 
@@ -31,6 +35,23 @@ func TestASourceIsCreatedRenamedAndDeletedInTheConsole(t *testing.T) {
 	assert.Equal(t, "Local · Credential Source", tab.Follow("Team key").Text("#uses li"))
 	assert.Equal(t, "<b>&", tab.Follow("Local").Fill("Credential Source name", "<b>&").Press("Save name").Text("h1"))
 	assert.Contains(t, tab.Press("Delete Credential Source").Text("main"), "No Credential Sources yet")
+}
+
+func TestASourceInUseNamesItsAgentAndCannotBeDeleted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	source := s.Source("Team", provider.Target{Kind: provider.OpenAI})
+	_, err := s.Agents.Create(t.Context(), s.Admin, s.Namespace, agent.Input{
+		Name: "Triage", ConfigurationID: s.Configuration(apptest.Values(), nil).ID,
+		Options: agent.Options{HarnessAuth: agent.Through(source.ID)},
+	})
+	require.NoError(t, err)
+
+	tab := s.Browser(s.Admin).Open("/credential-sources/" + source.ID)
+
+	assert.False(t, tab.Has("#delete"))
+	assert.Contains(t, faulttest.Require(t, s.Sources.Delete(t.Context(), s.Admin, s.Namespace, source.ID), fault.ResourceConflict), "Triage")
+	assert.Contains(t, tab.Follow("Triage").Text("#usage"), "No model call has been counted")
 }
 
 func TestAMemberWithNoSecretIsNotOfferedASource(t *testing.T) {
