@@ -38,6 +38,7 @@ import (
 	"berth/internal/secret"
 	"berth/internal/sso"
 	"berth/internal/usage"
+	"berth/internal/workspace/editor"
 )
 
 // Parts are the things outside Berth that it works with.
@@ -82,6 +83,7 @@ type App struct {
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
 	Provisionings  *provisioning.Service
+	Files          *editor.Service
 	Chats          *chat.Service
 	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
@@ -139,6 +141,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Provisionings.Register(a.Creations.Provisioned)
+	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.BrowserChats = &browserchat.Service{
 		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,

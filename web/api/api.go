@@ -52,6 +52,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.connectionRoutes()
 	s.deploymentRoutes()
 	s.provisioningRoutes()
+	s.workspaceRoutes()
 	s.chatRoutes()
 
 	root.GET("/openapi.json", serveDocument(s.huma.OpenAPI()))

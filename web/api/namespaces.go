@@ -12,6 +12,11 @@ type namespaceInput struct {
 	Name string `json:"name"`
 }
 
+type namespacePatch struct {
+	Name            *string `json:"name,omitempty"`
+	RequiresGateway *bool   `json:"requiresGateway,omitempty" doc:"Whether its Agents must use Credential Sources. Needs administer."`
+}
+
 func (s *server) namespaceRoutes() {
 	list(s, route{pattern: "GET /namespaces", id: "listNamespaces", summary: "List Namespaces"},
 		func(ctx context.Context, actor access.Actor, in *PageParams) (db.Page[namespace.Namespace], error) {
@@ -28,13 +33,28 @@ func (s *server) namespaceRoutes() {
 			return s.Namespaces.Get(ctx, actor, in.NamespaceID)
 		})
 
-	one(s, route{pattern: "PATCH " + namespacePath, id: "renameNamespace", summary: "Rename a Namespace"},
-		func(ctx context.Context, actor access.Actor, in *namespaceRequest[namespaceInput]) (namespace.Namespace, error) {
-			return s.Namespaces.Rename(ctx, actor, in.NamespaceID, in.Body.Name)
-		})
+	one(s, route{pattern: "PATCH " + namespacePath, id: "updateNamespace", summary: "Rename a Namespace or set its key policy"}, s.updateNamespace)
 
 	none(s, route{pattern: "DELETE " + namespacePath, id: "deleteNamespace", summary: "Delete an empty Namespace"},
 		func(ctx context.Context, actor access.Actor, in *NamespaceParam) error {
 			return s.Namespaces.Delete(ctx, actor, in.NamespaceID)
 		})
+}
+
+// updateNamespace makes both changes or neither.
+func (s *server) updateNamespace(ctx context.Context, actor access.Actor, in *namespaceRequest[namespacePatch]) (updated namespace.Namespace, err error) {
+	name, required := in.Body.Name, in.Body.RequiresGateway
+	if name == nil && required == nil {
+		return s.Namespaces.Get(ctx, actor, in.NamespaceID)
+	}
+	err = s.Installation.DB.Write(ctx, func(ctx context.Context) (err error) {
+		if name != nil {
+			updated, err = s.Namespaces.Rename(ctx, actor, in.NamespaceID, *name)
+		}
+		if required != nil && err == nil {
+			updated, err = s.Namespaces.RequireGateway(ctx, actor, in.NamespaceID, *required)
+		}
+		return err
+	})
+	return updated, err
 }

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	secretsPath = namespacePath + "/secrets"
-	secretPath  = secretsPath + "/{secretId}"
+	secretsPath  = namespacePath + "/secrets"
+	secretPath   = secretsPath + "/{secretId}"
+	accountsPath = namespacePath + "/service-accounts"
 )
 
 // SecretParam is the input of a route beneath a Secret.
@@ -22,6 +23,11 @@ type SecretParam struct {
 type updateSecretRequest struct {
 	SecretParam
 	Body secret.Patch
+}
+
+type listAccountsRequest struct {
+	NamespaceParam
+	PageParams
 }
 
 func (s *server) secretRoutes() {
@@ -53,5 +59,15 @@ func (s *server) secretRoutes() {
 	none(s, route{pattern: "DELETE " + secretPath, id: "deleteSecret", summary: "Delete a Secret that nothing uses"},
 		func(ctx context.Context, actor access.Actor, in *SecretParam) error {
 			return s.Secrets.Delete(ctx, actor, in.NamespaceID, in.SecretID)
+		})
+
+	list(s, route{pattern: "GET " + accountsPath, id: "listServiceAccounts", summary: "List the issued accounts that the caller may use"},
+		func(ctx context.Context, actor access.Actor, in *listAccountsRequest) (db.Page[secret.Secret], error) {
+			return s.Secrets.Accounts(ctx, actor, in.NamespaceID, in.page())
+		})
+
+	create(s, route{pattern: "POST " + accountsPath, id: "issueServiceAccount", summary: "Store a service account's token as an issued account"},
+		func(ctx context.Context, actor access.Actor, in *createRequest[secret.Input]) (secret.Secret, error) {
+			return s.Secrets.IssueAccount(ctx, actor, in.NamespaceID, in.Body)
 		})
 }

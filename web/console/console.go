@@ -80,6 +80,7 @@ func (con *Console) Mount(e *echo.Echo) {
 
 	g.GET("/secrets", con.inNamespace(listSecrets), con.reading)
 	g.POST("/secrets", con.inNamespace(createSecret))
+	g.POST("/service-accounts", con.inNamespace(issueAccount))
 	g.GET("/secrets/:id", con.inNamespace(showSecret))
 	g.POST("/secrets/:id/name", con.inNamespace(renameSecret))
 	g.POST("/secrets/:id/value", con.inNamespace(replaceSecret))
@@ -91,11 +92,13 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.POST("/secrets/:id/access", con.inNamespace(shareSecret))
 	con.mountAccess(g)
 	con.mountSources(g)
+	con.mountTabs(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))
 	g.GET("/namespaces/:id", con.signedIn(showNamespace))
 	g.POST("/namespaces/:id/name", con.signedIn(renameNamespace))
+	g.POST("/namespaces/:id/key-policy", con.signedIn(setKeyPolicy))
 	g.POST("/namespaces/:id/delete", con.signedIn(deleteNamespace))
 }
 

@@ -30,6 +30,13 @@ func renameNamespace(r *request) error {
 	return r.done("Saved the name", r.links.Namespace(r.id(), ""))
 }
 
+func setKeyPolicy(r *request) error {
+	if _, err := r.app.Namespaces.RequireGateway(r.ctx, r.actor, r.id(), r.posted("requiresGateway") != ""); err != nil {
+		return err
+	}
+	return r.done("Saved the key policy", r.links.Namespace(r.id(), ""))
+}
+
 func deleteNamespace(r *request) error {
 	if err := r.app.Namespaces.Delete(r.ctx, r.actor, r.id()); err != nil {
 		return err
@@ -62,7 +69,10 @@ func (r *request) renderNamespace(typedName *string, refusal, budgetRefusal erro
 		return refusal
 	}
 	target := access.Namespace(r.id())
-	view := namespaces.SettingsView{Problems: r.problemsOf(refusal), MayUpdate: r.may(access.Update, target), MayDelete: r.may(access.Delete, target)}
+	view := namespaces.SettingsView{
+		Problems:  r.problemsOf(refusal),
+		MayUpdate: r.may(access.Update, target), MayDelete: r.may(access.Delete, target), MayAdminister: r.may(access.Administer, target),
+	}
 	if view.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.id()); err != nil {
 		return err
 	}
