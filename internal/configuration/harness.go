@@ -73,7 +73,7 @@ func (d Document) checkPlugins() error {
 }
 
 // setCodexPlugin makes the Codex plugin's presence match the Harness.
-func setCodexPlugin(edit *jsondoc.Editor, id harness.ID) {
+func (d Document) setCodexPlugin(edit *jsondoc.Editor, id harness.ID) {
 	listed := func() int {
 		return slices.IndexFunc(edit.At(allowPath).Children(), func(v *jsondoc.Value) bool { return v.Text() == string(harness.Codex) })
 	}
@@ -85,17 +85,17 @@ func setCodexPlugin(edit *jsondoc.Editor, id harness.ID) {
 		return
 	}
 	for edit.At(allowPath).Kind() == jsondoc.Array && listed() >= 0 {
-		prune(edit, allowPath.Index(listed()))
+		d.prune(edit, allowPath.Index(listed()))
 	}
-	prune(edit, codexEntryPath)
+	d.prune(edit, codexEntryPath)
 }
 
-// prune removes a value, and whatever held nothing else.
-func prune(edit *jsondoc.Editor, path jsondoc.Path) {
+// prune removes a value, and whatever held nothing else, unless that could be a comment.
+func (d Document) prune(edit *jsondoc.Editor, path jsondoc.Path) {
 	if edit.At(path) == nil {
 		return
 	}
-	for len(path) > 1 && len(edit.At(path[:len(path)-1]).Children()) == 1 {
+	for !d.HasComments() && len(path) > 1 && len(edit.At(path[:len(path)-1]).Children()) == 1 {
 		path = path[:len(path)-1]
 	}
 	edit.Remove(path)

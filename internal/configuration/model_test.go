@@ -55,7 +55,9 @@ func TestAModelThatCannotRunIsRefusedByPath(t *testing.T) {
 		"the name of a kind": {`model: "compatible/m"`, ``, "/models/providers/compatible/baseUrl"},
 		"a bad address":      {`model: "lab/m"`, `lab: {baseUrl: "ftp://lab.test"}`, "/models/providers/lab/baseUrl"},
 		"another Harness":    {`model: "openai/m", models: {"openai/m": {agentRuntime: {id: "pi"}}}`, ``, "/agents/defaults/models/openai~1m/agentRuntime/id"},
-		"one in the list":    {`model: "openai/m"`, `openai: {models: [{id: "m", agentRuntime: {id: "codex"}}]}`, "/models/providers/openai/models/0/agentRuntime/id"},
+		"one in the list":    {`model: "openai/m"`, `openai: {models: [{id: "m", agentRuntime: {id: "pi"}}]}`, "/models/providers/openai/models/0/agentRuntime/id"},
+		"Codex on Anthropic": {`model: "anthropic/m"`, `anthropic: {agentRuntime: {id: "codex"}}`, "/models/providers/anthropic/agentRuntime/id"},
+		"Codex on its API":   {`model: "lab/m"`, `lab: {baseUrl: "lab.test", api: "anthropic-messages", agentRuntime: {id: "codex"}}`, "/models/providers/lab/agentRuntime/id"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := configuration.Model(modelDocument(t, tc.defaults, tc.providers).JSON())

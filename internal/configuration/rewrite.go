@@ -72,7 +72,7 @@ func (d Document) WithModel(target provider.Target, id harness.ID) (Document, er
 	change.handOverSettings(inUse)
 	change.edit.Set(settingsPath.To(target.Ref(), "agentRuntime", "id"), id)
 	change.updateList(inUse)
-	setCodexPlugin(change.edit, id)
+	d.setCodexPlugin(change.edit, id)
 	return asDocument(change.edit.Done())
 }
 

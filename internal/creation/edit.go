@@ -3,7 +3,6 @@ package creation
 import (
 	"context"
 
-	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/configuration"
 	"berth/internal/deployment"
@@ -14,7 +13,7 @@ import (
 // Original is the saved Agent that a form edits.
 type Original struct {
 	AgentID string `json:"agentId"`
-	// Settings are the Agent's as the author last saw them, in the words of settingsOf.
+	// Settings are the Agent's as the author last saw them, in the words of a [Conflict].
 	Settings string `json:"settings"`
 	// HasWorkspace means that its files are past being set by the form.
 	HasWorkspace bool `json:"hasWorkspace,omitempty"`
@@ -22,42 +21,6 @@ type Original struct {
 	Touched bool `json:"touched,omitempty"`
 	// Conflict is set by a submit that found the Agent changed by someone else.
 	Conflict *Conflict `json:"conflict,omitempty"`
-}
-
-// Conflict is both versions of an Agent's settings.
-type Conflict struct {
-	Saved string `json:"saved"`
-	Typed string `json:"typed"`
-}
-
-// Overwrite submits the form in place of the version that its conflict shows,
-// and of no later one.
-type Overwrite struct{}
-
-func (Overwrite) run(ctx context.Context, w *work) error {
-	if edits := w.form.Edits; edits != nil && edits.Conflict != nil {
-		edits.Settings = edits.Conflict.Saved
-	}
-	return Submit{}.run(ctx, w)
-}
-
-// refuseIfStale keeps both versions in the form if the Agent has changed since the
-// author saw it.
-func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.Agent, error) {
-	edits := w.form.Edits
-	current, err := w.Agents.GetFor(ctx, w.actor, access.Update, w.form.NamespaceID, edits.AgentID)
-	if err != nil {
-		return current, err
-	}
-	saved, err := w.settingsOf(ctx, current)
-	if edits.Conflict = nil; err != nil || saved == edits.Settings {
-		return current, err
-	}
-	edits.Conflict = &Conflict{Saved: saved, Typed: settingsText(*typed.Name, deployment.Snapshot{
-		Values: typed.Configuration.Values, SecretBindings: typed.Configuration.SecretBindings, HarnessAuth: typed.HarnessAuth,
-		ExecutionMode: w.form.Draft.Harness.Mode(), NativeAdmin: typed.NativeAdmin,
-	})}
-	return current, fault.New(fault.ResourceConflict, "“%s” was changed after you opened this form. Compare the two versions below", current.Name)
 }
 
 // saveEdits writes the Configuration and the Agent together, and deploys if asked.
@@ -68,7 +31,10 @@ func (w *work) saveEdits(ctx context.Context, plan draft.Plan, options agent.Opt
 		if err != nil {
 			return err
 		}
-		if err := w.update(ctx, a, typed); err != nil {
+		if a, err = w.update(ctx, a, typed); err != nil {
+			return err
+		}
+		if err := w.grant(ctx, a); err != nil {
 			return err
 		}
 		var version deployment.Version
@@ -82,32 +48,22 @@ func (w *work) saveEdits(ctx context.Context, plan draft.Plan, options agent.Opt
 	return w.reloadIfDone(ctx, err)
 }
 
-func (w *work) update(ctx context.Context, a agent.Agent, to agent.Proposal) error {
+func (w *work) update(ctx context.Context, a agent.Agent, to agent.Proposal) (agent.Agent, error) {
 	config, err := w.Configurations.Find(ctx, a.NamespaceID, a.ConfigurationID)
 	if err != nil {
-		return err
+		return a, err
 	}
 	if !holds(config, to.Configuration) {
 		_, err := w.Agents.UpdateConfiguration(ctx, w.actor, a.NamespaceID, config.ID, configuration.Patch{
 			ExpectedGeneration: config.Generation, Values: to.Configuration.Values, SecretBindings: to.Configuration.SecretBindings,
 		})
 		if err != nil {
-			return fault.Under("/configuration", err)
+			return a, fault.Under("/configuration", err)
 		}
 	}
 	patch := agent.Patch{Name: to.Name, HarnessAuth: &to.HarnessAuth, NativeAdmin: &to.NativeAdmin}
-	if !w.form.Edits.HasWorkspace {
+	if !w.form.Edits.HasWorkspace && a.NeverDeployed() {
 		patch.InitialFiles = to.InitialFiles
 	}
-	_, err = w.Agents.Update(ctx, w.actor, a.NamespaceID, a.ID, patch)
-	return err
-}
-
-func (s *Service) settingsOf(ctx context.Context, a agent.Agent) (string, error) {
-	snapshot, err := s.Deployments.SnapshotOf(ctx, a)
-	return settingsText(a.Name, snapshot), err
-}
-
-func settingsText(name string, snapshot deployment.Snapshot) string {
-	return "Name: " + name + "\n" + snapshot.Text()
+	return w.Agents.Update(ctx, w.actor, a.NamespaceID, a.ID, patch)
 }

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"berth/internal/access"
+	"berth/internal/agent"
 	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/draft"
+	"berth/internal/fault"
 	"berth/internal/provider"
 )
 
@@ -16,13 +18,15 @@ type Lookup struct {
 	Options []Option
 	// Failed means that the list could not be read. The saved choice still stands.
 	Failed bool
+	// Unplaceable names the setting that an operator-managed key lacks right now, if any.
+	Unplaceable string
 }
 
 // Option is one entry of a [Lookup].
 type Option struct{ ID, Name string }
 
-// LookUp fills the list in the credential field, if that is one. Its failure
-// concerns that field alone.
+// LookUp asks for what the credential field shows: its list, or whether the server
+// has an operator-managed key. Its failure concerns that field alone.
 func (s *Service) LookUp(ctx context.Context, actor access.Actor, form Form, view draft.View) (found Lookup) {
 	var err error
 	switch view.CredentialField {
@@ -31,7 +35,7 @@ func (s *Service) LookUp(ctx context.Context, actor access.Actor, form Form, vie
 	case draft.FieldSource:
 		found.Options, err = s.sources(ctx, actor, form, view.Target)
 	default:
-		return found
+		return Lookup{Unplaceable: s.unplaceable(ctx, form)}
 	}
 	s.unanswered(ctx, string(view.CredentialField), err)
 	found.Failed = err != nil
@@ -39,6 +43,19 @@ func (s *Service) LookUp(ctx context.Context, actor access.Actor, form Form, vie
 		found.Options = append(found.Options, Option{ID: id, Name: id})
 	}
 	return found
+}
+
+func (s *Service) unplaceable(ctx context.Context, form Form) string {
+	if form.Draft.Method != draft.Operator {
+		return ""
+	}
+	options := agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodOperator}}
+	err := s.Agents.CheckTopology(ctx, form.NamespaceID, []byte(form.Draft.JSON), options)
+	if fault.Is(err, fault.InvalidRequest) {
+		return fault.From(err).Message
+	}
+	s.unanswered(ctx, "the operator-managed key", err)
+	return ""
 }
 
 func (s *Service) accounts(ctx context.Context, actor access.Actor, form Form) (options []Option, err error) {

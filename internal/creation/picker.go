@@ -88,7 +88,11 @@ func (w *work) admit(ctx context.Context, edits []draft.Action) (admitted []draf
 func (w *work) requireUsable(ctx context.Context, edit draft.Action) (err error) {
 	namespaceID := w.form.NamespaceID
 	if field, id := draft.StagedSecret(edit); naming.IsID("sec", id) {
-		return w.Secrets.RequireUsable(ctx, w.actor, namespaceID, string(field), secret.RefTo(namespaceID, id))
+		check := w.Secrets.RequireUsable
+		if field == draft.FieldAccount {
+			check = w.Secrets.RequireUsableAccount
+		}
+		return check(ctx, w.actor, namespaceID, string(field), secret.RefTo(namespaceID, id))
 	}
 	if chosen, ok := edit.(draft.ChooseSource); ok && naming.IsID("cs", chosen.ID) {
 		_, err = w.Sources.RequireUsable(ctx, w.actor, namespaceID, string(draft.FieldSource), chosen.ID)

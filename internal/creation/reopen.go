@@ -86,12 +86,15 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, a agent.Agent)
 	}
 	form := emptyForm(actor, a.NamespaceID, NewDraftID())
 	form.Edits = &Original{AgentID: a.ID, HasWorkspace: !operates || !a.NeverDeployed()}
+	if form.Edits.Settings, err = s.settingsOf(ctx, a); err != nil {
+		return Form{}, err
+	}
 	if !form.Edits.HasWorkspace {
 		if saved.Files, err = s.Agents.InitialFiles(ctx, a); err != nil {
 			return Form{}, err
 		}
+		form.Edits.Settings += filesText(saved.Files)
 	}
 	form.Draft = draft.Reopen(saved)
-	form.Edits.Settings, err = s.settingsOf(ctx, a)
-	return form, err
+	return form, nil
 }

@@ -81,20 +81,25 @@ func (w *work) agentStage(ctx context.Context, in agent.Input) error {
 }
 
 // grantAndFinish gives the Agent its credentials and lets go of the form's text.
-// Only an administrator grants here; anyone else's deploy does it.
 func (w *work) grantAndFinish(ctx context.Context) error {
 	saved, err := w.rereadAgent(ctx)
 	if err != nil {
 		return err
 	}
 	return w.reloadIfDone(ctx, w.DB.Write(ctx, func(ctx context.Context) error {
-		if !w.form.Standing.leavesGrantsToDeploy() {
-			if err := w.Agents.Grant(ctx, w.actor, saved); err != nil {
-				return err
-			}
+		if err := w.grant(ctx, saved); err != nil {
+			return err
 		}
 		return w.finish(ctx, w.form.ID, saved.ID, "")
 	}))
+}
+
+// grant writes only for an administrator; anyone else's deploy does it.
+func (w *work) grant(ctx context.Context, a agent.Agent) error {
+	if w.form.Standing.leavesGrantsToDeploy() {
+		return nil
+	}
+	return w.Agents.Grant(ctx, w.actor, a)
 }
 
 // reloadIfDone brings the form up to date with the write that finished it, unless that failed.

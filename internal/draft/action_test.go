@@ -58,6 +58,7 @@ func TestValuesThatTheFormDoesNotOfferAreRefused(t *testing.T) {
 	before := withMembers(t, `a: "${K}"`)
 	for field, value := range (post{
 		draft.FieldProvider: "other", draft.FieldMethod: "none", draft.FieldKeySource: "other", draft.FieldSecret: "sk-demo-41", "binding-K": "sk-demo-41",
+		draft.FieldHarness: "other", draft.FieldSource: "sk-demo-41", draft.FieldAccount: "sk-demo-41",
 	}) {
 		d, err := posted(before, post{field: value})
 
@@ -69,10 +70,13 @@ func TestValuesThatTheFormDoesNotOfferAreRefused(t *testing.T) {
 func TestASavedConfigurationLocksWhatWouldChangeIt(t *testing.T) {
 	for _, field := range []draft.Field{
 		draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod, draft.FieldModel, draft.FieldManualModel, draft.FieldFallbacks, draft.FieldJSON, "binding-K",
+		draft.FieldHarness,
 	} {
 		assert.True(t, field.Rewrites(), field)
 	}
-	for _, field := range []draft.Field{draft.FieldName, draft.FieldKeySource, draft.FieldKey, draft.FieldSecret, "file-soul"} {
+	for _, field := range []draft.Field{
+		draft.FieldName, draft.FieldKeySource, draft.FieldKey, draft.FieldSecret, draft.FieldSource, draft.FieldAccount, draft.FieldKeepKey, "file-soul",
+	} {
 		assert.False(t, field.Rewrites(), field)
 	}
 	for _, action := range []draft.Action{draft.SetManual{}, draft.ResetTemplate{}, draft.UndoReset{}, draft.MoveLiteral{}} {

@@ -61,7 +61,7 @@ func TestOnlyTheCurrentProvidersKeyBecomesTheModelCredential(t *testing.T) {
 	d = after(t, d, draft.MoveLiteral{"/models/providers/openai/apiKey", secretB}, draft.MoveLiteral{"/models/providers/anthropic/apiKey", secretA})
 
 	assert.Contains(t, d.JSON, `{openai: {}, anthropic: {apiKey: "${ANTHROPIC_API_KEY}"}}`)
-	assert.Equal(t, draft.Credential{SecretID: secretB}, planOf(t, d).Credential)
+	assert.Equal(t, draft.Credential{Method: draft.APIKey, SecretID: secretB, Register: true}, planOf(t, d).Credential)
 }
 
 func TestNothingButALiteralCanBeReadOrMoved(t *testing.T) {

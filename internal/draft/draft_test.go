@@ -17,6 +17,7 @@ import (
 const (
 	secretA = "sec_00000000-0000-4000-8000-00000000000a"
 	secretB = "sec_00000000-0000-4000-8000-00000000000b"
+	source  = "cs_00000000-0000-4000-8000-00000000000c"
 	owl     = "acme/owl-3:8b-free"
 	broken  = "{\n  a: 1\n  b: 2\n}"
 )
@@ -60,6 +61,13 @@ func savedModel(t *testing.T, d draft.Draft) provider.Target {
 	target, err := configuration.Model(planOf(t, d).Values)
 	require.NoError(t, err)
 	return target
+}
+
+// reopen is the form of the Agent that d would save.
+func reopen(t *testing.T, d draft.Draft) draft.Draft {
+	t.Helper()
+	plan := planOf(t, d)
+	return draft.Reopen(draft.Saved{Name: plan.Name, Values: plan.Values, Credential: plan.Credential, BrowserChat: d.BrowserChat})
 }
 
 func fieldsOf(err error) (fields []draft.Field) {

@@ -22,7 +22,7 @@ const (
 	FieldKey         Field = "api-key"
 	FieldSecret      Field = "secret"
 	FieldSource      Field = "credential-source"
-	FieldAccount     Field = "account"
+	FieldAccount     Field = "issued-account"
 	FieldKeepKey     Field = "keep-key"
 	FieldModel       Field = "model"
 	FieldManualModel Field = "manual-model"

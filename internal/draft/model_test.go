@@ -38,7 +38,7 @@ func TestAModelIDReachesTheProviderExactly(t *testing.T) {
 		assert.Equal(t, " "+id+" ", d.Value(draft.FieldManualModel))
 		assert.Equal(t, id, savedModel(t, d).Model)
 
-		reopened := draft.Reopen("Triage", planOf(t, d).Values, nil, secretA, nil)
+		reopened := reopen(t, d)
 		assert.Equal(t, id, savedModel(t, reopened).Model)
 
 		switched := after(t, reopened, draft.ChooseProvider{provider.OpenAI}, draft.ChooseSecret{secretA}, draft.TypeModel{id})

@@ -23,7 +23,7 @@ func TestAPlanHoldsWhatTheWritesNeed(t *testing.T) {
 	assert.Equal(t, draft.Plan{
 		Draft:      d,
 		Name:       "翻译助手",
-		Credential: draft.Credential{SecretID: secretA},
+		Credential: draft.Credential{Method: draft.APIKey, SecretID: secretA, Register: true},
 		Values:     []byte(`{"n":9007199254740993,"id":"1190000000000000123","agents":{"defaults":{"model":"openai/m"}}}`),
 		Bindings:   map[string]string{},
 		Files:      files,
@@ -55,7 +55,7 @@ func TestOneMistakeIsOneProblem(t *testing.T) {
 		"Choose a model": {draft.ChooseModel{""}, draft.FieldModel},
 		"nearer zero":    {draft.EditJSON{`{a: 1e400}`}, draft.FieldJSON},
 		"AGENTS.md":      {draft.EditFile{"AGENTS.md", strings.Repeat("x", workspace.MaxFileSize+1)}, "file-agents"},
-		"OpenClaw only":  {draft.EditJSON{`{agents: {defaults: {model: "openai/m", models: {"openai/m": {agentRuntime: {id: "codex"}}}}}}`}, draft.FieldJSON},
+		"or remove it":   {draft.EditJSON{`{agents: {defaults: {model: "openai/m", models: {"openai/m": {agentRuntime: {id: "pi"}}}}}}`}, draft.FieldJSON},
 	} {
 		_, err := withOpenAI(t, tc.action).Plan(false)
 
@@ -93,6 +93,8 @@ func TestAPIPathsMapToFields(t *testing.T) {
 		"/harnessAuth/method":                    draft.FieldMethod,
 		"/initialWorkspaceFiles/IDENTITY.md":     "file-identity",
 		"/initialWorkspaceFiles/other":           "",
+		"/executionMode":                         draft.FieldMode,
+		"/nativeAdmin":                           draft.FieldBrowserChat,
 		"/configurationId":                       "",
 		"":                                       "",
 	} {

@@ -13,6 +13,7 @@ import (
 
 	"berth/internal/configuration"
 	"berth/internal/draft"
+	"berth/internal/harness"
 	"berth/internal/provider"
 )
 
@@ -43,12 +44,16 @@ var documents = []string{
 	}}}`,
 	`{"models": {"providers": {"anthropic": {"models": "odd"}, "custom": {"api": "openai-responses"}}}}`,
 	`{"agents": 7}`,
+	`{"plugins": {"allow": ["slack"], "entries": {"slack": {"n": 1.10}}, /* stays */ "enabled": true}}`,
+	`{"plugins": {"allow": "odd"}, "agents": {"defaults": {"model": "openai/a", "models": {"openai/a": {"agentRuntime": {"id": "codex"}}}}}}`,
+	`{"plugins": { // mine
+		"allow": ["codex"], "entries": { /* none else */ "codex": {"enabled": true}}}}`,
 	broken,
 }
 
 var (
-	formsOwn  = regexp.MustCompile(`^ agents defaults models?$|^ models providers \S+ (models|baseUrl|api)$`)
-	leadsToIt = regexp.MustCompile(`^( agents( defaults)?| models( providers( \S+)?)?)?$`)
+	formsOwn  = regexp.MustCompile(`^ agents defaults models?$|^ models providers \S+ (models|baseUrl|api)$|^ plugins (allow|entries codex)$`)
+	leadsToIt = regexp.MustCompile(`^( agents( defaults)?| models( providers( \S+)?)?| plugins( entries)?)?$`)
 	comment   = regexp.MustCompile(`//.*|/\*.*?\*/`)
 )
 
@@ -101,7 +106,7 @@ func randomAction(r *rand.Rand) (draft.Action, typing) {
 		fallbacks = pick(r, "", "a", "b, a\nc", owl+",", "x\u200b")
 		text      = pick(r, documents...)
 	)
-	switch r.IntN(8) {
+	switch r.IntN(12) {
 	case 0:
 		return draft.EditJSON{text}, typing{draft.FieldJSON, text}
 	case 1:
@@ -112,10 +117,14 @@ func randomAction(r *rand.Rand) (draft.Action, typing) {
 		return draft.SetFallbacks{fallbacks}, typing{draft.FieldFallbacks, fallbacks}
 	case 4:
 		return draft.ChooseProvider{pick(r, provider.Kinds()...)}, typing{}
+	case 5:
+		return draft.ChooseHarness{pick(r, harness.OpenClaw, harness.Codex)}, typing{}
 	}
 	return pick[draft.Action](r,
 		draft.ChooseModel{pick(r, gpt, otherGPT, claude, "a")}, draft.ChooseSecret{secretA}, draft.SetManual{pick(r, true, false)},
-		draft.ChooseMethod{pick(r, draft.APIKey, draft.NoKey)}, draft.Settle{}, draft.ResetTemplate{}, draft.UndoReset{},
+		draft.ChooseMethod{pick(r, draft.APIKey, draft.NoKey, draft.AccessToken, draft.IssuedAccount, draft.ChatGPT, draft.Operator)},
+		draft.ChooseKeySource{pick(r, draft.TypedKey, draft.SecretKey, draft.GatewayKey)}, draft.ChooseSource{source}, draft.ChooseAccount{secretB},
+		draft.Tick{pick(r, draft.FieldKeepKey, draft.FieldBrowserChat), pick(r, true, false)}, draft.Settle{}, draft.ResetTemplate{}, draft.UndoReset{},
 		draft.StoreModels{"https://lab.test/v1", []provider.Model{{ID: "a"}}},
 	), typing{}
 }
@@ -164,12 +173,16 @@ func checkStep(t *testing.T, before draft.Draft, action draft.Action, typed typi
 	if _, settling := action.(draft.Settle); refusal != nil && !settling {
 		require.Equal(t, before.JSON, d.JSON)
 		require.Equal(t, before.View(true).Target, d.View(true).Target)
+		require.Equal(t, before.Harness, d.Harness)
 	}
+	require.Contains(t, harness.For(d.Provider), d.Harness)
+	require.Contains(t, d.View(true).Methods, d.Method)
+	require.NotEqual(t, draft.Operator, d.Method)
 	if !draft.Rewrites(action) || action == (draft.ResetTemplate{}) || action == (draft.UndoReset{}) {
 		require.Equal(t, []string{before.BaseURL, before.ModelText, before.Fallbacks}, []string{d.BaseURL, d.ModelText, d.Fallbacks})
 	}
-	if d.ProviderName != before.ProviderName {
-		require.Empty(t, d.SecretID)
+	if d.KeyScope() != before.KeyScope() {
+		require.Empty(t, d.SecretID+d.SourceID)
 	}
 	return d
 }
@@ -184,6 +197,7 @@ func checkPlan(t *testing.T, d draft.Draft) {
 	saved, err := configuration.Model(plan.Values)
 	require.NoError(t, err)
 	require.Equal(t, plan.Draft.View(true).Target, saved)
+	require.Equal(t, d.Harness, configuration.Harness(plan.Values))
 	require.Equal(t, strings.TrimSpace(d.ModelText), saved.Model)
 	require.Equal(t, plan.Draft, after(t, plan.Draft, draft.Settle{}))
 }

@@ -32,7 +32,7 @@ func TestOfflineEchoNeedsOnlyAName(t *testing.T) {
 	d := withOpenAI(t, draft.ChooseProvider{provider.Echo})
 
 	assert.Equal(t, "offline-echo/echo", savedModel(t, d).Ref())
-	assert.Zero(t, planOf(t, d).Credential)
+	assert.Equal(t, draft.Credential{Method: draft.NoKey}, planOf(t, d).Credential)
 	assert.NotContains(t, d.JSON, "providers")
 	assert.Equal(t, "echo", after(t, d, draft.ChooseMethod{draft.APIKey}).Model)
 }
@@ -72,11 +72,11 @@ func TestOnlyTheShowingKeySourceIsUsed(t *testing.T) {
 	d := withOpenAI(t)
 	plan, err := d.Plan(true)
 	require.NoError(t, err)
-	assert.Equal(t, draft.Credential{SecretID: secretA}, plan.Credential)
+	assert.Equal(t, draft.Credential{Method: draft.APIKey, SecretID: secretA, Register: true}, plan.Credential)
 
 	plan, err = after(t, d, draft.ChooseKeySource{draft.TypedKey}).Plan(true)
 	require.NoError(t, err)
-	assert.Equal(t, draft.Credential{Typed: true}, plan.Credential)
+	assert.Equal(t, draft.Credential{Method: draft.APIKey, Typed: true, Register: true}, plan.Credential)
 }
 
 func TestTheBaseURLIsShownAsTypedAndSavedNormalized(t *testing.T) {

@@ -10,6 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"slices"
+
 	"berth/internal/draft"
 	"berth/templates/ui"
 )
@@ -30,6 +32,13 @@ var methodHints = map[draft.Method]string{
 	draft.IssuedAccount: "A service account whose token an administrator has stored. Codex is given the token itself.",
 	draft.ChatGPT:       "Uses your ChatGPT plan. Berth keeps the sign-in, and the Agent never holds it.",
 	draft.Operator:      "The key comes from a setting of the server.",
+}
+
+// methods leaves out those that hand Codex a token, where the Namespace forbids that.
+func (v *View) methods() []draft.Method {
+	return slices.DeleteFunc(slices.Clone(v.Methods), func(m draft.Method) bool {
+		return v.Standing.RequiresGateway && m != v.Draft.Method && (m == draft.AccessToken || m == draft.IssuedAccount)
+	})
 }
 
 // keyName is what the method calls its secret.
@@ -81,7 +90,7 @@ func credentialFields(v *View) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if method := v.field(draft.FieldMethod, "Authentication method", methodHints[v.Draft.Method]); len(v.Methods) > 1 || len(method.Errors) > 0 {
-			templ_7745c5c3_Err = ui.Radios(method, optionsOf(v.Methods)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Radios(method, optionsOf(v.methods())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -93,7 +102,7 @@ func credentialFields(v *View) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.KeyScope).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 61, Col: 63}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 70, Col: 63}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -271,7 +280,7 @@ func lookup(v *View, label, prompt, none string) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(none)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 113, Col: 60}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 122, Col: 60}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {

@@ -138,6 +138,12 @@ func (v *View) errorsAt(field draft.Field) []string {
 	if field == draft.FieldJSON && v.Problem != "" {
 		return []string{v.Problem}
 	}
+	if field == draft.FieldMethod && v.unplaceable() {
+		return []string{v.Lookup.Unplaceable}
+	}
+	if field == draft.FieldMethod && v.Draft.Method == draft.Operator {
+		return nil // The server's setting may have changed since that was flagged.
+	}
 	for _, problem := range v.Flagged {
 		if problem.Path == string(field) {
 			messages = append(messages, problem.Message)
@@ -212,9 +218,7 @@ func (v *View) checkLabel() string {
 }
 
 // unplaceable reports whether the server lacks a setting that the form cannot do without.
-func (v *View) unplaceable() bool {
-	return v.Draft.Method == draft.Operator && len(v.errorsAt(draft.FieldMethod)) > 0
-}
+func (v *View) unplaceable() bool { return v.Lookup.Unplaceable != "" }
 
 // configurationLink leads to where the saved Configuration shows: with its
 // Agent, or else among the unused ones.

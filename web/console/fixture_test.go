@@ -23,6 +23,8 @@ const (
 	agentName  = "Agent name"
 	apiKey     = "API key"
 	configJSON = "Configuration JSON"
+	keepKey    = "Keep the key from the Agent"
+	deployNow  = "Deploy now"
 	wrongKey   = "sk-wrong-77b1e0c3"
 )
 
@@ -53,7 +55,7 @@ func (s site) person(role access.Role) access.Actor {
 }
 
 // holdings counts what the stages of a submit write.
-type holdings struct{ Secrets, Configurations, Agents, Principals, Files, Grants int }
+type holdings struct{ Secrets, Sources, Configurations, Agents, Principals, Files, Grants int }
 
 // oneAgent is what a form with a typed key leaves.
 var oneAgent = holdings{Secrets: 1, Configurations: 1, Agents: 1, Principals: 1, Files: 4, Grants: 1}
@@ -61,6 +63,7 @@ var oneAgent = holdings{Secrets: 1, Configurations: 1, Agents: 1, Principals: 1,
 func (s site) holdings() holdings {
 	return holdings{
 		Secrets:        s.Count("secrets"),
+		Sources:        s.Count("credential_sources"),
 		Configurations: s.Count("configurations"),
 		Agents:         s.Count("agents"),
 		Principals:     s.Count("principals WHERE id GLOB 'sp_*'"),
@@ -105,9 +108,21 @@ type form struct {
 	site site
 }
 
-func (s site) emptyForm(author access.Actor) form {
+func (s site) defaultForm(author access.Actor) form {
 	s.t.Helper()
 	return form{s.Browser(author).Open("/agents/new"), s}
+}
+
+// emptyForm is set to save an Agent with its key, and to deploy nothing.
+func (s site) emptyForm(author access.Actor) form {
+	s.t.Helper()
+	f := s.defaultForm(author)
+	for _, box := range []string{"#keep-key", "#deploy-now"} {
+		if f.Has(box + ":not([disabled])") {
+			f.Tick(box, false)
+		}
+	}
+	return f
 }
 
 // filledForm has a name, a key and a model typed in, and nothing posted yet.
@@ -179,10 +194,28 @@ func (f form) failingAt(writes string) form {
 // The writes that belong to each stage.
 const (
 	secretStage        = "INSERT ON secrets"
+	sourceStage        = "INSERT ON credential_sources"
 	configurationStage = "INSERT ON configurations"
 	agentStage         = "INSERT ON initial_files"
 	grantsStage        = "INSERT ON access_bindings WHEN NEW.role_id = 'role_agent_grant'"
 )
+
+// grantsOf lists what an Agent may operate.
+func (s site) grantsOf(a agent.Agent) []string {
+	return s.column(`SELECT scope_id FROM access_bindings WHERE subject_id = ?`, a.ServicePrincipalID)
+}
+
+// choices lists the words of a group of radio buttons.
+func (f form) choices(group string) []string { return f.Texts(group + " label") }
+
+func (f form) chosen(group string) string { return f.Text(group + " label:has([checked])") }
+
+// pick checks a radio button, and posts the change.
+func (f form) pick(label string) form {
+	f.site.t.Helper()
+	f.Pick(label)
+	return f.sync()
+}
 
 func (f form) focus() string { return f.Find("[autofocus]").AttrOr("id", "") }
 

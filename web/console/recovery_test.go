@@ -115,7 +115,7 @@ func TestWhatOthersDoToASavedStageDoesNotBlockTheRetry(t *testing.T) {
 func TestCheckWhatWasSavedReadsTheJournalAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	f := s.filledForm()
+	f := s.filledForm().sync()
 	const check = "Check what was saved"
 	assert.Contains(t, f.Press(check).Text("#checked"), "Nothing was saved")
 

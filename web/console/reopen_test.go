@@ -42,13 +42,13 @@ func TestFixAndDeployAgainChangesTheSameAgent(t *testing.T) {
 
 	f.Pick("Type a key").Fill(apiKey, apptest.Key)
 	f.failingAt(agentStage)
-	assert.Equal(t, []string{failed.ConfigurationID}, s.column(`SELECT configuration_id FROM agents`))
+	assert.Equal(t, []string{failed.HarnessAuth.SecretID()}, s.column(`SELECT key_secret_id FROM agents`))
 
 	fixed := f.create()
 	assert.Equal(t, failed.ID, fixed.ID)
 	s.AwaitStatus(fixed.ID, agent.Running)
-	assert.Equal(t, fixed.ConfigurationID, s.idIn("configurations"))
-	assert.Equal(t, []string{fixed.HarnessAuth.SecretID()}, s.column(`SELECT scope_id FROM access_bindings WHERE subject_id = ?`, fixed.ServicePrincipalID))
+	assert.Equal(t, failed.ConfigurationID, s.idIn("configurations"))
+	assert.Equal(t, []string{fixed.HarnessAuth.SecretID()}, s.grantsOf(fixed))
 }
 
 func TestRollBackAndEditFreesTheNameAndReopensTheForm(t *testing.T) {
@@ -61,7 +61,7 @@ func TestRollBackAndEditFreesTheNameAndReopensTheForm(t *testing.T) {
 
 	f.Reload()
 	f.assertRefilled()
-	f.Pick("Type a key").Fill(apiKey, apptest.Key)
+	f.Pick("Type a key").Fill(apiKey, apptest.Key).Tick(deployNow, false)
 	created := f.create()
 	assert.Equal(t, failed.Name, created.Name)
 	assert.Nil(t, s.Deploy(created.ID).Error)
@@ -82,12 +82,13 @@ func TestAFixNeverOverwritesALaterChangeAndOutlivesItsAgent(t *testing.T) {
 	s := newSite(t)
 	f, failed := s.failedDeploy()
 	f.Press("Fix and deploy again").Fill("SOUL.md", "Calm")
-	s.Exec(`UPDATE configurations SET generation = generation + 1`)
-	assert.Contains(t, f.refused(), "was changed after this form was opened")
+	s.Exec(`UPDATE agents SET name = 'Renamed'`)
+	assert.Contains(t, f.refused(), "was changed after you opened this form")
 
 	s.deleteAgent(failed.ID)
 	assert.Equal(t, "Create Agent", f.Reload().Text("h1"))
 	assert.Equal(t, "Calm", f.Value("SOUL.md"))
+	f.Tick(deployNow, false)
 	assert.NotEqual(t, failed.ID, f.create().ID)
 	assert.Equal(t, oneAgent, s.holdings())
 }

@@ -23,7 +23,9 @@ var (
 )
 
 func (s site) savedIDs() []string {
-	return s.column(`SELECT id FROM secrets UNION ALL SELECT id FROM configurations UNION ALL SELECT id FROM agents`)
+	return s.column(`
+		SELECT id FROM secrets UNION ALL SELECT id FROM credential_sources
+		UNION ALL SELECT id FROM configurations UNION ALL SELECT id FROM agents`)
 }
 
 // retry submits again with whichever button the page offers, and must succeed.
