@@ -56,7 +56,7 @@ func TestAnInvitedMemberDeploysAnAgentWithTheOneSecretSharedWithThem(t *testing.
 	member.seeIn("#summary", "Nothing is missing")
 	member.click("Payroll key")
 	member.click("Type a key")
-	require.Equal(t, []string{"secret", shared.ID}, read[[]string](member, `all("#credential :checked").map((e) => e.value)`))
+	require.Equal(t, []string{"secret", shared.ID, "on"}, read[[]string](member, `all("#credential :checked").map((e) => e.value)`))
 	require.True(t, read[bool](member, `!field("API key") && control("Create new Secret").disabled`))
 	member.click("Create Agent")
 	member.deployAndOpenChat()
@@ -65,7 +65,9 @@ func TestAnInvitedMemberDeploysAnAgentWithTheOneSecretSharedWithThem(t *testing.
 	grants, err := db.All(t.Context(), site.DB, db.Column[string], `
 		SELECT role_id || ' ' || scope_id FROM access_bindings WHERE subject_id = (SELECT principal_id FROM agents)`)
 	require.NoError(t, err)
-	require.Equal(t, []string{"role_agent_grant " + shared.ID}, grants)
+	sourceID, err := db.Get(t.Context(), site.DB, nil, db.Column[string], `SELECT id FROM credential_sources WHERE secret_id = ?`, shared.ID)
+	require.NoError(t, err)
+	require.Equal(t, []string{"role_agent_grant " + sourceID}, grants)
 }
 
 func TestEachNewKeyClosesItsDialogAndLeavesItEmpty(t *testing.T) {

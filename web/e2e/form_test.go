@@ -34,6 +34,13 @@ func (p *page) awaitSaved(field draft.Field, text string) {
 	p.await(`document.getElementById(%s).value.includes(%s)`, create.SeenInput, create.Fingerprint(field, text))
 }
 
+// untick waits until the server has heard of it.
+func (p *page) untick(label string, field draft.Field) {
+	p.t.Helper()
+	p.click(label)
+	p.awaitSaved(field, "")
+}
+
 // complete fills in the least that creates an Agent, and leaves no request to come.
 func (p *page) complete(name string) {
 	p.t.Helper()
@@ -206,6 +213,7 @@ func TestCreatingASecretInlineKeepsTheEditsBeneathItsDialog(t *testing.T) {
 func TestALostReplyHoldsCreateBackUntilTheJournalIsRead(t *testing.T) {
 	p, site, between := openForm(t)
 	p.expectStatus(http.StatusBadGateway)
+	p.untick("Deploy now", draft.FieldDeployNow)
 	p.complete("Uncertain")
 	mend := site.FailWrites("INSERT ON secrets")
 	between.loseNextReply()
@@ -216,15 +224,15 @@ func TestALostReplyHoldsCreateBackUntilTheJournalIsRead(t *testing.T) {
 	p.fill("Agent name", "Certain")
 	p.awaitSaved(draft.FieldName, "Certain")
 	require.True(t, read[bool](p, `control("Create Agent").disabled`))
-	p.click("Check what was saved")
+	p.click("Check credential registration")
 	p.see("Nothing was saved")
 
 	mend()
 	between.loseNextReply()
 	p.click("Create Agent")
-	p.await(`control("Check what was saved") || document.getElementById("agent-status")`)
+	p.await(`control("Check credential registration") || document.getElementById("agent-status")`)
 	require.Equal(t, 1, site.Count("agents"))
-	p.click("Check what was saved")
+	p.click("Check credential registration")
 	p.seeIn("#agent-status", "Not deployed")
 	require.Equal(t, 1, site.Count("agents"))
 }
@@ -309,16 +317,18 @@ func TestStartOverClearsTheFormAndTheTypedKey(t *testing.T) {
 
 func TestARejectedKeyIsFixedOrRolledBackFromTheFailedDeploy(t *testing.T) {
 	p, site, _ := openForm(t)
+	p.untick("Deploy now", draft.FieldDeployNow)
 	p.complete("Stubborn")
 	p.fill("API key", "sk-wrong-first")
 	p.click("Create Agent")
 	p.click("Deploy")
-	p.see("API key: The provider rejected this key")
+	p.see("The provider rejected this key")
 
 	p.click("Roll back and edit")
 	p.see("its name is free")
 	require.Equal(t, "Stubborn", p.value("Agent name"))
 	require.Zero(t, site.Count("agents"))
+	p.untick("Deploy now", draft.FieldDeployNow)
 	p.click("Create Agent")
 	p.click("Deploy")
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/app/apptest"
+	"berth/internal/draft"
 	"berth/internal/provider/providertest"
 )
 
@@ -43,6 +44,7 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 	p.click("Advanced settings")
 	p.click("IDENTITY.md")
 	p.fill("IDENTITY.md", identity)
+	p.untick("Deploy now", draft.FieldDeployNow)
 	p.click("Create Agent")
 
 	p.deployAndOpenChat()
@@ -56,9 +58,11 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 	require.Equal(t, apptest.Model, requests[i].Model)
 	require.Contains(t, requests[i].Body, identity)
 
-	// The Agent runs a command that prints its own key.
-	endpoint.Script(providertest.ToolCall("exec", `{"command":"printenv AGENT_MODEL_KEY"}`), providertest.Text("It is **"+apptest.Key+"**"))
-	p.chat("What is your key?", "It is [redacted]")
+	// The Agent runs a command that prints what it has for a key.
+	endpoint.Script(providertest.Shell(`env | grep -oE 'sk-test-.*|^AGENT_MODEL_KEY'`), providertest.Text("Only a placeholder"))
+	p.chat("What is your key?", "Only a placeholder")
+	require.Contains(t, endpoint.LastRequest().ToolOutput(), "AGENT_MODEL_KEY")
+	require.NotContains(t, endpoint.LastRequest().Body, apptest.Key)
 	p.seeIn(".turn:last-of-type .tool", "exec")
 	p.open(p.url())
 	p.see("Who keeps the ledger?")
@@ -85,7 +89,7 @@ func TestANewcomerGetsAReplyFromRealOpenClawWithNoAccount(t *testing.T) {
 	p.see("Offline echo is not a model")
 	p.click("Create Agent")
 
-	p.deployAndOpenChat()
+	p.click("Open chat")
 	p.chat("Is anybody there?", "You said: Is anybody there?")
 }
 
@@ -116,6 +120,7 @@ func TestAnAgentIsCreatedWithoutJavaScriptBeneathAPathPrefix(t *testing.T) {
 
 	p.click("Enter model ID manually")
 	p.awaitFocus("manual-model")
+	p.click("Deploy now")
 	p.fill("Model", "claude-next")
 	p.fill("API key", apptest.Key)
 	p.pressEnter()

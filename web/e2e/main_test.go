@@ -1,7 +1,7 @@
 // Package e2e uses Berth as a person would, in Chromium, inside a network
 // namespace that has only loopback.
 //
-// The journeys run the built binary and real OpenClaw. The other tests are about
+// The journeys run the built binary and the real runtimes. The other tests are about
 // the pages themselves, so they serve the same router with a small process in
 // the runtime's place.
 package e2e
@@ -22,7 +22,6 @@ import (
 
 	"berth/internal/app/apptest"
 	"berth/internal/harness/harnesstest"
-	"berth/internal/harness/openclaw/openclawtest"
 	"berth/internal/loopbacktest"
 )
 
@@ -37,11 +36,19 @@ func TestMain(m *testing.M) {
 	if flag.Parse(); testing.Short() {
 		return
 	}
-	loopbacktest.Main(m, openclawtest.Install, build)
+	loopbacktest.Main(m, build, install)
 }
 
 func build(ctx context.Context) error {
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "berth/cmd/berth").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
+
+// install fetches the runtimes as a user would, while there is still a network.
+func install(ctx context.Context) error {
+	if output, err := exec.CommandContext(ctx, binary, "runtime", "install").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil

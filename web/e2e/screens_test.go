@@ -14,6 +14,7 @@ import (
 
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
+	"berth/internal/draft"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/provider"
 	"berth/internal/provider/providertest"
@@ -142,6 +143,7 @@ func TestScreensOfTheFormAreAccessible(t *testing.T) {
 
 	p.fill("Configuration JSON", good)
 	p.seeIn("#summary", "Nothing is missing")
+	p.untick("Deploy now", draft.FieldDeployNow)
 	site.FailWrites("INSERT ON agents")
 	p.click("Create Agent")
 	p.see("Discard saved Configuration")
