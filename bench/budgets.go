@@ -27,19 +27,19 @@ const (
 
 // startTime also leaves both servers running for the measurements after it.
 func (r *rig) startTime(ctx context.Context) (result, error) {
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
 		r.stopServers()
-		return r.restart(ctx, s)
+		return s.restart(ctx)
 	}, r.berth, r.bare)
 	if err == nil {
-		_, err = r.restart(ctx, r.berth)
+		_, err = r.berth.restart(ctx)
 	}
 	return result{"Start to first page", "ms", ours, theirs, "at most 500 ms", ours <= 500}, err
 }
 
 func (r *rig) idleMemory(ctx context.Context) (result, error) {
 	time.Sleep(settleTime)
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
 		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(s.process.Process.Pid)).Output()
 		if err != nil {
 			return 0, err
@@ -63,8 +63,8 @@ func (r *rig) pageWeight(ctx context.Context) (result, error) {
 	var compressed, plain bytes.Buffer
 	for _, asset := range paths {
 		err = errors.Join(err,
-			fetch(ctx, r.berth.address, r.get(asset, "Accept-Encoding: gzip\r\n"), &compressed),
-			fetch(ctx, r.berth.address, r.get(asset, ""), &plain))
+			fetch(ctx, r.berth.address, r.berth.admin.get(asset, "Accept-Encoding: gzip\r\n"), &compressed),
+			fetch(ctx, r.berth.address, r.berth.admin.get(asset, ""), &plain))
 	}
 	ours := float64(compressed.Len()) / 1000
 	return result{"First load of the form", "KB", ours, float64(plain.Len()) / 1000, "at most 100 KB", ours <= 100}, err
@@ -79,8 +79,8 @@ func (r *rig) listPage(ctx context.Context) (result, error) {
 }
 
 func (r *rig) page(ctx context.Context, what, reply string) (result, error) {
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
-		return throughput(ctx, s.address, r.get(s.paths[reply], ""))
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
+		return throughput(ctx, s.address, s.admin.get(s.paths[reply], ""))
 	}, r.berth, r.bare)
 	return result{what, "req/s", ours, theirs, "at least 0.15×", ours >= 0.15*theirs}, err
 }
@@ -88,17 +88,17 @@ func (r *rig) page(ctx context.Context, what, reply string) (result, error) {
 // listPageAmidWrites has no budget. It shows the list when each commit keeps
 // taking away the query results that pages share.
 func (r *rig) listPageAmidWrites(ctx context.Context) (result, error) {
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
 		typing, stop := context.WithCancel(ctx)
 		var typist errgroup.Group
 		typist.Go(func() (err error) {
 			for n, tick := 0, time.Tick(time.Second/savesPerSecond); err == nil && typing.Err() == nil; n++ {
-				err = fetch(ctx, s.address, r.keystroke(s, n), io.Discard)
+				err = fetch(ctx, s.address, s.keystroke(n), io.Discard)
 				<-tick
 			}
 			return err
 		})
-		rate, err := throughput(ctx, s.address, r.get(s.paths[listReply], ""))
+		rate, err := throughput(ctx, s.address, s.admin.get(s.paths[listReply], ""))
 		stop()
 		return rate, errors.Join(err, typist.Wait())
 	}, r.berth, r.bare)
@@ -106,8 +106,8 @@ func (r *rig) listPageAmidWrites(ctx context.Context) (result, error) {
 }
 
 func (r *rig) partial(ctx context.Context) (result, error) {
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
-		return latency(ctx, s.address, func(n int) []byte { return r.keystroke(s, n+1) })
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
+		return latency(ctx, s.address, func(n int) []byte { return s.keystroke(n + 1) })
 	}, r.berth, r.bare)
 	return result{"Form partial, with its write", "ms", ours, theirs, "at most 5×", ours <= 5*theirs}, err
 }

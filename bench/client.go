@@ -33,7 +33,7 @@ func connect(ctx context.Context, address string) (connection, error) {
 	return connection{conn, bufio.NewReaderSize(conn, 64<<10)}, err
 }
 
-// exchange copies the reply's body to w, and fails unless the status is 200.
+// exchange copies the reply's body to w, and fails unless the status is a success.
 func (c connection) exchange(request []byte, w io.Writer) error {
 	if _, err := c.Write(request); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (c connection) exchange(request []byte, w io.Writer) error {
 		return err
 	}
 	defer reply.Body.Close()
-	if _, err := io.Copy(w, reply.Body); err != nil || reply.StatusCode == http.StatusOK {
+	if _, err := io.Copy(w, reply.Body); err != nil || reply.StatusCode < http.StatusMultipleChoices {
 		return err
 	}
 	return fmt.Errorf("%.60q was answered with %s", request, reply.Status)
@@ -102,10 +102,10 @@ func latency(ctx context.Context, address string, request func(n int) []byte) (f
 
 // interleave takes turns, so that whatever else the machine does hits both
 // sides alike, and returns each side's median.
-func interleave(measure func(*server) (float64, error), berth, bare *server) (ours, theirs float64, err error) {
+func interleave(turns int, measure func(*server) (float64, error), berth, baseline *server) (ours, theirs float64, err error) {
 	figures := map[*server][]float64{}
-	for range rounds {
-		for _, side := range []*server{berth, bare} {
+	for range turns {
+		for _, side := range []*server{berth, baseline} {
 			figure, err := measure(side)
 			if err != nil {
 				return 0, 0, err
@@ -113,7 +113,7 @@ func interleave(measure func(*server) (float64, error), berth, bare *server) (ou
 			figures[side] = append(figures[side], figure)
 		}
 	}
-	return median(figures[berth]), median(figures[bare]), nil
+	return median(figures[berth]), median(figures[baseline]), nil
 }
 
 func median(figures []float64) float64 {

@@ -48,23 +48,37 @@ func run(binary string) error {
 	}
 	defer os.RemoveAll(dir)
 
-	fmt.Fprintf(os.Stderr, "Storing %d Agents and %d Secrets\n", fleetSize, fleetSize)
-	s, err := newRig(ctx, binary, dir)
+	fmt.Fprintf(os.Stderr, "Storing %d Agents and %d Secrets\n", largeFleet, largeFleet)
+	r, err := newRig(ctx, binary, dir)
 	if err != nil {
 		return err
 	}
-	defer s.stopServers()
+	defer r.stopServers()
 
-	var results []result
-	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial, s.listPageAmidWrites} {
+	beside, err := measureAll(ctx, r.startTime, r.idleMemory, r.pageWeight, r.formPage, r.listPage, r.partial, r.listPageAmidWrites)
+	if err != nil {
+		return err
+	}
+	scaled, err := r.scaleAll(ctx)
+	if err != nil {
+		return err
+	}
+	return report(append(beside, scaled...))
+}
+
+// measurement takes the figures for one line of the report.
+type measurement func(context.Context) (result, error)
+
+func measureAll(ctx context.Context, measurements ...measurement) (results []result, err error) {
+	for _, measure := range measurements {
 		measured, err := measure(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		fmt.Fprintln(os.Stderr, "Measured:", measured.what)
 		results = append(results, measured)
 	}
-	return report(results)
+	return results, nil
 }
 
 func report(results []result) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -24,40 +25,61 @@ import (
 	"berth/web/session"
 )
 
-const fleetSize = 10_000
+// A fleet has this many Agents, and a Secret for each. The small one has every
+// hundredth name of the large one, so the same requests suit both.
+const (
+	largeFleet = 10_000
+	smallFleet = 100
+	// sharedCount is how many Agents and Secrets are shared singly: more than a page.
+	sharedCount = 30
+)
 
-// visitor is the administrator whom the measurements sign in as.
-type visitor struct {
-	cookie      string
-	namespaceID string
+// teams begin the names, so that what a search finds is not spread evenly over the list.
+var teams = []string{"Billing", "Release", "Support"}
+
+// person is someone whom the measurements sign in as.
+type person struct {
+	access.Actor
+	cookie string
 }
 
-// seed fills a new data directory through Berth's own operations.
-func seed(ctx context.Context, dataDir string) (visitor, error) {
+// fleet is what a data directory holds.
+type fleet struct {
+	namespaceID string
+	admin       person
+	// member is a Member who also owns every Agent, and may use only the shared Secrets.
+	member person
+	// guest holds nothing but a binding on each shared Agent and Secret.
+	guest          person
+	sharedSecretID string
+}
+
+// seeder fills a data directory through Berth's own operations.
+type seeder struct {
+	*app.App
+	fleet
+}
+
+func seed(ctx context.Context, dataDir string, size int) (fleet, error) {
 	in, err := installation.Open(ctx, dataDir, "")
 	if err != nil {
-		return visitor{}, err
+		return fleet{}, err
 	}
 	defer in.Close()
-	a, err := offlineApp(ctx, in)
-	if err != nil {
-		return visitor{}, err
+	var s seeder
+	if s.App, err = offlineApp(ctx, in); err != nil {
+		return fleet{}, err
 	}
-	admin, cookie, err := claim(ctx, a)
-	if err != nil {
-		return visitor{}, err
+	if err := s.addPeople(ctx); err != nil {
+		return fleet{}, err
 	}
-	namespaces, err := a.Namespaces.List(ctx, admin, db.Range{})
-	if err != nil {
-		return visitor{}, err
-	}
-	v := visitor{cookie: cookie, namespaceID: namespaces.Items[0].ID}
-	return v, in.DB.Write(ctx, func(ctx context.Context) (err error) {
-		for n := 0; n < fleetSize && err == nil; n++ {
-			err = addAgent(ctx, a, admin, v.namespaceID, fmt.Sprintf("Agent %05d", n))
+	err = in.DB.Write(ctx, func(ctx context.Context) (err error) {
+		for n := 0; n < largeFleet && err == nil; n += largeFleet / size {
+			err = s.addAgent(ctx, n)
 		}
 		return err
 	})
+	return s.fleet, err
 }
 
 func offlineApp(ctx context.Context, in *installation.Installation) (*app.App, error) {
@@ -75,38 +97,84 @@ func offlineApp(ctx context.Context, in *installation.Installation) (*app.App, e
 	})
 }
 
-func claim(ctx context.Context, a *app.App) (admin access.Actor, cookie string, err error) {
-	link, err := a.Accounts.IssueLink(ctx, "")
-	if err != nil {
-		return admin, "", err
-	}
-	token, err := a.Accounts.RedeemLink(ctx, link, account.NewCredentials{Email: "admin@example.com", Password: "only for measuring"})
-	if err != nil {
-		return admin, "", err
-	}
-	reply := httptest.NewRecorder()
-	browser := session.NewStore(a.Accounts, a.Installation.Sealer.CookieKey(), &url.URL{}).Of(httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
-	if err := browser.Begin(reply, token); err != nil {
-		return admin, "", err
-	}
-	admin, err = browser.Actor()
-	cookie, _, _ = strings.Cut(reply.Header().Get("Set-Cookie"), ";")
-	return admin, cookie, err
-}
-
-func addAgent(ctx context.Context, a *app.App, admin access.Actor, namespaceID, name string) error {
-	key, err := a.Secrets.Create(ctx, admin, namespaceID, secret.Input{Name: name + " key", Value: "sk-never-used"})
+func (s *seeder) addPeople(ctx context.Context) error {
+	link, err := s.Accounts.IssueLink(ctx, "")
 	if err != nil {
 		return err
 	}
-	config, err := a.Configurations.Create(ctx, admin, namespaceID, configuration.Input{
+	if s.admin, err = s.signUp(ctx, link, "admin@example.com"); err != nil {
+		return err
+	}
+	namespaces, err := s.Namespaces.List(ctx, s.admin.Actor, db.Range{})
+	if err != nil {
+		return err
+	}
+	s.namespaceID = namespaces.Items[0].ID
+	if s.member, err = s.invite(ctx, account.Invitation{Email: "member@example.com", RoleID: access.Member, NamespaceID: s.namespaceID}); err != nil {
+		return err
+	}
+	s.guest, err = s.invite(ctx, account.Invitation{Email: "guest@example.com"})
+	return err
+}
+
+func (s *seeder) invite(ctx context.Context, in account.Invitation) (person, error) {
+	invited, err := s.Accounts.Invite(ctx, s.admin.Actor, in)
+	if err != nil {
+		return person{}, err
+	}
+	link, err := s.Accounts.NewLink(ctx, s.admin.Actor, invited.ID)
+	if err != nil {
+		return person{}, err
+	}
+	return s.signUp(ctx, link.Token, in.Email)
+}
+
+func (s *seeder) signUp(ctx context.Context, link, email string) (p person, err error) {
+	token, err := s.Accounts.RedeemLink(ctx, link, account.NewCredentials{Email: email, Password: "only for measuring"})
+	if err != nil {
+		return p, err
+	}
+	reply := httptest.NewRecorder()
+	browser := session.NewStore(s.Accounts, s.Installation.Sealer.CookieKey(), &url.URL{}).Of(httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
+	if err := browser.Begin(reply, token); err != nil {
+		return p, err
+	}
+	p.cookie, _, _ = strings.Cut(reply.Header().Get("Set-Cookie"), ";")
+	p.Actor, err = browser.Actor()
+	return p, err
+}
+
+func (s *seeder) addAgent(ctx context.Context, n int) error {
+	name := fmt.Sprintf("%s %05d", teams[n%len(teams)], n)
+	key, err := s.Secrets.Create(ctx, s.admin.Actor, s.namespaceID, secret.Input{Name: name + " key", Value: "sk-never-used"})
+	if err != nil {
+		return err
+	}
+	config, err := s.Configurations.Create(ctx, s.admin.Actor, s.namespaceID, configuration.Input{
 		Kind: configuration.KindAgent, Values: []byte(`{"agents":{"defaults":{"model":"openai/gpt-bench"}}}`),
 	})
 	if err != nil {
 		return err
 	}
-	_, err = a.Agents.Create(ctx, admin, namespaceID, agent.Input{
-		Name: name, ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: agent.KeyFrom(namespaceID, key.ID)},
+	made, err := s.Agents.Create(ctx, s.admin.Actor, s.namespaceID, agent.Input{
+		Name: name, ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: agent.KeyFrom(s.namespaceID, key.ID)},
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.share(ctx, n, access.Agent(s.namespaceID, made.ID), access.Secret(s.namespaceID, key.ID))
+}
+
+// share picks the last names that both fleets have.
+func (s *seeder) share(ctx context.Context, n int, made, key access.Resource) error {
+	const step = largeFleet / smallFleet
+	err := s.Access.Bind(ctx, s.member.ID, access.Owner, made)
+	if n%step != 0 || n < largeFleet-sharedCount*step {
+		return err
+	}
+	s.sharedSecretID = key.ID
+	return errors.Join(err,
+		s.Access.Bind(ctx, s.member.ID, access.SecretUser, key),
+		s.Access.Bind(ctx, s.guest.ID, access.SecretUser, key),
+		s.Access.Bind(ctx, s.guest.ID, access.Operator, made))
 }
