@@ -71,7 +71,7 @@ func TestTheAuditPageSaysWhyAChangeWasRefused(t *testing.T) {
 
 	tab := s.Browser(s.Admin).Open("/audit?outcome=refused")
 
-	assert.Equal(t, []string{"Lacks the Secret permission “create”", "It clashed with what already exists"}, tab.Texts("#results .hint"))
+	assert.Equal(t, []string{"Lacks the Secret permission “create”", "It clashed with what already exists"}, tab.Texts("#results td:first-child .hint"))
 }
 
 func TestAnEmptyTrailNoMatchesAndABadPeriodReadDifferently(t *testing.T) {
