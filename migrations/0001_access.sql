@@ -115,7 +115,10 @@ CREATE TABLE access_bindings (
     UNIQUE (subject_id, scope_id, role_id)
 );
 CREATE INDEX access_bindings_by_scope ON access_bindings (scope_id);
-CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id, scope_kind);
+CREATE INDEX access_bindings_by_namespace ON access_bindings (namespace_id, subject_id);
+-- Has all that a list of shared things needs, so that it reads no scattered rows. If the
+-- subject came first, SQLite would also use it to check one permission, and read them all.
+CREATE INDEX access_bindings_by_kind ON access_bindings (scope_kind, subject_id, namespace_id, scope_id, role_id);
 CREATE INDEX access_bindings_by_role ON access_bindings (role_id);
 
 -- CROSS JOIN fixes the order: every question starts from one actor.

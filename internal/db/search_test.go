@@ -76,6 +76,6 @@ func TestSearchesAndSharedListsSeekToTheirRows(t *testing.T) {
 		assert.Equal(t, 2, strings.Count(search, "(list=? AND namespace_id=? AND part=? AND name_key>?)"), search)
 
 		shared := n.plan(access.Shared(access.Permission{Action: access.Read, Kind: kind}), args...)
-		assert.Contains(t, shared, "(namespace_id=? AND subject_id=? AND scope_kind=?)")
+		assert.Contains(t, shared, "COVERING INDEX access_bindings_by_kind (scope_kind=? AND subject_id=? AND namespace_id=?)")
 	}
 }
