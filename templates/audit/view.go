@@ -46,7 +46,9 @@ func link(ctx context.Context, path string, f trail.Filter, cursor string) strin
 
 // about leads to the events that name an ID. Unlike a link to the thing itself,
 // it works when that is gone.
-func about(ctx context.Context, id string) string { return link(ctx, Path, trail.Filter{Search: id}, "") }
+func about(ctx context.Context, id string) string {
+	return link(ctx, Path, trail.Filter{Search: id}, "")
+}
 
 func (v View) isFiltered() bool { return v.Filter != trail.Filter{} }
 

@@ -68,4 +68,6 @@ func asText(cells ...string) []string {
 }
 
 // Some spreadsheets skip white space first, and some take the full-width signs too.
-func mayBeginFormula(r rune) bool { return strings.ContainsRune("=+-@＝＋－＠", r) || unicode.IsSpace(r) }
+func mayBeginFormula(r rune) bool {
+	return strings.ContainsRune("=+-@＝＋－＠", r) || unicode.IsSpace(r)
+}
