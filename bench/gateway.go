@@ -27,14 +27,14 @@ const promptSize = 32 << 10
 func (r *rig) firstToken(ctx context.Context) (result, error) {
 	model := httptest.NewServer(http.HandlerFunc(answerAtOnce))
 	defer model.Close()
-	placeholder, err := r.bindAgent(ctx, provider.Target{Kind: provider.Compatible, BaseURL: model.URL})
+	placeholder, err := r.berth.bindAgent(ctx, provider.Target{Kind: provider.Compatible, BaseURL: model.URL})
 	if err != nil {
 		return result{}, err
 	}
 	direct := &server{address: model.Listener.Addr().String()}
 	roots := map[*server]string{r.berth: gateway.Path}
 	body := `{"model":"bench","messages":[{"role":"user","content":"` + strings.Repeat("word ", promptSize/5) + `"}],"stream":true}`
-	ours, theirs, err := interleave(func(s *server) (float64, error) {
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
 		return timeToFirstByte(ctx, s.address, fmt.Appendf(nil,
 			"POST %s/v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
 			roots[s], placeholder, len(body), body))
@@ -51,8 +51,8 @@ func answerAtOnce(w http.ResponseWriter, r *http.Request) {
 }
 
 // bindAgent gives one of the fleet what a deploy would, and both kinds of budget.
-func (r *rig) bindAgent(ctx context.Context, target provider.Target) (placeholder string, err error) {
-	in, err := installation.Open(ctx, r.dataDir, "")
+func (f fleet) bindAgent(ctx context.Context, target provider.Target) (placeholder string, err error) {
+	in, err := installation.Open(ctx, f.dataDir, "")
 	if err != nil {
 		return "", err
 	}
@@ -62,22 +62,22 @@ func (r *rig) bindAgent(ctx context.Context, target provider.Target) (placeholde
 		return "", err
 	}
 	a.Connections.Providers = provider.NewClient(outbound.NewGuard(outbound.Options{}), provider.Addresses{})
-	agents, err := a.Agents.List(ctx, r.admin, r.namespaceID, "", db.Range{Limit: 1})
+	agents, err := a.Agents.List(ctx, f.admin.Actor, f.namespaceID, "", db.Range{Limit: 1})
 	if err != nil {
 		return "", err
 	}
 	bound := agents.Items[0]
-	source, err := a.Sources.Create(ctx, r.admin, r.namespaceID, credential.ForKey("Bench", target, secret.RefTo(r.namespaceID, bound.HarnessAuth.SecretID())))
+	source, err := a.Sources.Create(ctx, f.admin.Actor, f.namespaceID, credential.ForKey("Bench", target, secret.RefTo(f.namespaceID, bound.HarnessAuth.SecretID())))
 	if err != nil {
 		return "", err
 	}
-	for _, scope := range []access.Resource{access.Namespace(r.namespaceID), access.Agent(r.namespaceID, bound.ID)} {
-		if _, err := a.Usage.SetBudget(ctx, r.admin, scope, 1e12); err != nil {
+	for _, scope := range []access.Resource{access.Namespace(f.namespaceID), access.Agent(f.namespaceID, bound.ID)} {
+		if _, err := a.Usage.SetBudget(ctx, f.admin.Actor, scope, 1e12); err != nil {
 			return "", err
 		}
 	}
 	placeholder, err = a.Gateway.Issue(ctx, bound.ID, source.ID)
-	return placeholder, errors.Join(err, a.Access.Bind(ctx, bound.ServicePrincipalID, access.AgentGrant, access.Source(r.namespaceID, source.ID)))
+	return placeholder, errors.Join(err, a.Access.Bind(ctx, bound.ServicePrincipalID, access.AgentGrant, access.Source(f.namespaceID, source.ID)))
 }
 
 // timeToFirstByte returns the median milliseconds until a reply's body begins.

@@ -16,6 +16,7 @@ import (
 func main() {
 	berth := flag.String("berth", "bin/berth", "the binary to measure")
 	bareDir := flag.String("bare", "", "be the baseline server, for the replies in this directory")
+	only := flag.String("only", "", "measure one group: pages, scale or deploys")
 	listen := flag.String("listen", "", "the baseline server's address")
 	flag.Parse()
 
@@ -23,7 +24,7 @@ func main() {
 	if *bareDir != "" {
 		err = serveBare(*bareDir, *listen)
 	} else {
-		err = run(*berth)
+		err = run(*berth, *only)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -39,7 +40,7 @@ type result struct {
 	holds           bool
 }
 
-func run(binary string) error {
+func run(binary, only string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	dir, err := os.MkdirTemp("", "berth-bench-")
@@ -48,23 +49,52 @@ func run(binary string) error {
 	}
 	defer os.RemoveAll(dir)
 
-	fmt.Fprintf(os.Stderr, "Storing %d Agents and %d Secrets\n", fleetSize, fleetSize)
-	s, err := newRig(ctx, binary, dir)
+	progress("Storing %d Agents and %d Secrets", largeFleet, largeFleet)
+	r, err := newRig(ctx, binary, dir)
 	if err != nil {
 		return err
 	}
-	defer s.stopServers()
+	defer r.stopServers()
 
 	var results []result
-	for _, measure := range []func(context.Context) (result, error){s.startTime, s.idleMemory, s.pageWeight, s.formPage, s.listPage, s.partial, s.listPageAmidWrites, s.firstToken} {
-		measured, err := measure(ctx)
+	for _, group := range []struct {
+		name    string
+		measure func(context.Context) ([]result, error)
+	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}} {
+		if only != "" && only != group.name {
+			continue
+		}
+		measured, err := group.measure(ctx)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(os.Stderr, "Measured:", measured.what)
-		results = append(results, measured)
+		results = append(results, measured...)
+	}
+	if len(results) == 0 {
+		return errors.New("-only must be pages, scale or deploys")
 	}
 	return report(results)
+}
+
+func (r *rig) pagesAll(ctx context.Context) ([]result, error) {
+	return measureAll(ctx, r.startTime, r.idleMemory, r.pageWeight, r.formPage, r.listPage, r.partial, r.listPageAmidWrites, r.firstToken)
+}
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+// measurement takes the figures for one line of the report.
+type measurement func(context.Context) (result, error)
+
+func measureAll(ctx context.Context, measurements ...measurement) (results []result, err error) {
+	for _, measure := range measurements {
+		measured, err := measure(ctx)
+		if err != nil {
+			return nil, err
+		}
+		progress("Measured: %s", measured.what)
+		results = append(results, measured)
+	}
+	return results, nil
 }
 
 func report(results []result) error {
