@@ -31,6 +31,7 @@ const (
 	running
 	deleted
 	emptyNamespace
+	provisioned
 )
 
 // guardedRoute is how to call a route so that the right actor gets status. In
@@ -52,6 +53,9 @@ const (
 	inNamespace = " /namespaces/:namespaceId"
 	ofAgent     = inNamespace + "/agents/:agentId"
 	secretRef   = `{"kind":"secret","namespaceId":"$namespaces","id":"$secrets"}`
+
+	provisionBody = `{"requestId":"$unique","name":"$unique","configuration":{"kind":"agent","values":$values},` +
+		`"harnessAuth":{"method":"api_key","source":` + secretRef + `}}`
 )
 
 var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
@@ -72,6 +76,9 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET" + inNamespace + "/secrets/:secretId/uses": {rank: viewer, status: ok},
 	"PATCH" + inNamespace + "/secrets/:secretId":    {rank: namespaceAdmin, status: ok, body: `{"value":"b"}`},
 	"DELETE" + inNamespace + "/secrets/:secretId":   {rank: namespaceAdmin, status: noContent},
+
+	"GET" + inNamespace + "/service-accounts":  {rank: viewer, status: ok},
+	"POST" + inNamespace + "/service-accounts": {rank: namespaceAdmin, status: created, body: `{"name":"$unique","value":"a"}`},
 
 	"GET" + inNamespace + "/credential-sources":                   {rank: viewer, status: ok},
 	"POST" + inNamespace + "/credential-sources":                  {rank: namespaceAdmin, status: created, body: `{"name":"$unique","type":"openai","secrets":{"api_key":` + secretRef + `}}`},
@@ -105,6 +112,13 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	// The provider's stand-in is on loopback, which only an Installation admin may reach.
 	"POST" + inNamespace + "/agents/models": {rank: installationAdmin, status: ok, body: `{"baseUrl":"$provider","secretRef":` + secretRef + `}`},
 
+	"POST" + inNamespace + "/agents/provision":        {rank: namespaceAdmin, status: accepted, body: provisionBody},
+	"GET" + inNamespace + "/agents/provision/:workId": {rank: namespaceAdmin, status: ok, state: provisioned},
+
+	"POST" + ofAgent + "/revisions/:revisionId/roll-back": {rank: namespaceAdmin, status: accepted, state: running},
+	"GET" + ofAgent + "/workspace/files/:name":            {rank: namespaceAdmin, status: ok},
+	"PUT" + ofAgent + "/workspace/files/:name":            {rank: namespaceAdmin, status: ok, body: `{"content":"Be brief"}`},
+
 	"GET" + ofAgent:                              {rank: viewer, status: ok},
 	"PATCH" + ofAgent:                            {rank: namespaceAdmin, status: ok, body: `{"name":"$unique"}`},
 	"DELETE" + ofAgent:                           {rank: namespaceAdmin, status: accepted},
@@ -124,6 +138,7 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET /console/agents":                     {rank: viewer, status: ok},
 	"GET /console/agents/new":                 {rank: namespaceAdmin, status: ok, query: "draft=$drafts"},
 	"POST /console/agents/new":                {rank: namespaceAdmin, status: ok, query: "draft=$drafts", body: "name=Triage"},
+	"GET /console/agents/new/events":          {rank: namespaceAdmin, status: ok, query: "draft=$drafts"},
 	"POST /console/drafts/:id/discard":        {rank: viewer, status: seeOther},
 	"POST /console/configurations/:id/delete": {rank: namespaceAdmin, status: seeOther},
 
@@ -133,6 +148,7 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"POST /console/agents/:id/deploy":         {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/stop":           {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/check-model":    {rank: namespaceAdmin, status: seeOther, state: running},
+	"POST /console/agents/:id/edit":           {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/fix":            {rank: namespaceAdmin, status: seeOther},
 	"POST /console/agents/:id/roll-back":      {rank: namespaceAdmin, status: seeOther},
 	"GET /console/agents/:id/chat":            {rank: namespaceAdmin, status: ok},
@@ -146,6 +162,15 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET /console/agents/:id/deletion":        {rank: viewer, status: ok, state: deleted},
 	"GET /console/agents/:id/deletion/events": {rank: viewer, status: ok, state: deleted},
 
+	"GET /console/agents/:id/configuration":                {rank: viewer, status: ok},
+	"POST /console/agents/:id/name":                        {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
+	"GET /console/agents/:id/authentication":               {rank: viewer, status: ok},
+	"GET /console/agents/:id/workspace":                    {rank: namespaceAdmin, status: ok},
+	"POST /console/agents/:id/workspace":                   {rank: namespaceAdmin, status: seeOther, query: "file=$files", body: "content=Be+brief&expectedContent=$soul"},
+	"GET /console/agents/:id/versions":                     {rank: viewer, status: ok, state: running},
+	"GET /console/agents/:id/versions/events":              {rank: viewer, status: ok},
+	"POST /console/agents/:id/versions/:version/roll-back": {rank: namespaceAdmin, status: seeOther, state: running},
+
 	"GET /audit-events":                      {rank: installationAdmin, status: ok},
 	"GET /console/installation/audit":        {rank: installationAdmin, status: ok},
 	"GET /console/installation/audit/export": {rank: installationAdmin, status: ok},
@@ -155,6 +180,7 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 
 	"GET /console/secrets":             {rank: viewer, status: ok},
 	"POST /console/secrets":            {rank: namespaceAdmin, status: seeOther, body: "name=$unique&value=a"},
+	"POST /console/service-accounts":   {rank: namespaceAdmin, status: seeOther, body: "account-name=$unique&account-value=a"},
 	"GET /console/secrets/:id":         {rank: viewer, status: ok},
 	"POST /console/secrets/:id/name":   {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
 	"POST /console/secrets/:id/value":  {rank: namespaceAdmin, status: seeOther, body: "value=b"},
@@ -169,9 +195,10 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"POST /console/agents/:id/budget":             {rank: namespaceAdmin, status: seeOther, body: "monthlyTokens=2M"},
 	"POST /console/namespaces/:id/budget":         {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "monthlyTokens=2M"},
 
-	"GET /console/namespaces":             {rank: anyone, status: ok},
-	"POST /console/namespaces":            {rank: installationAdmin, status: seeOther, body: "name=$unique"},
-	"GET /console/namespaces/:id":         {rank: viewer, status: ok},
-	"POST /console/namespaces/:id/name":   {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "name=$unique"},
-	"POST /console/namespaces/:id/delete": {rank: namespaceAdmin, status: seeOther, state: emptyNamespace},
+	"GET /console/namespaces":                 {rank: anyone, status: ok},
+	"POST /console/namespaces":                {rank: installationAdmin, status: seeOther, body: "name=$unique"},
+	"GET /console/namespaces/:id":             {rank: viewer, status: ok},
+	"POST /console/namespaces/:id/name":       {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "name=$unique"},
+	"POST /console/namespaces/:id/key-policy": {rank: namespaceAdmin, status: seeOther, state: emptyNamespace, body: "requiresGateway=on"},
+	"POST /console/namespaces/:id/delete":     {rank: namespaceAdmin, status: seeOther, state: emptyNamespace},
 })

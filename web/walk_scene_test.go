@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"maps"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -14,11 +15,14 @@ import (
 	"berth/internal/account"
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
+	"berth/internal/configuration"
 	"berth/internal/creation"
 	"berth/internal/db"
 	"berth/internal/iam"
 	"berth/internal/naming"
 	"berth/internal/provider"
+	"berth/internal/provisioning"
+	"berth/internal/workspace"
 	"berth/templates/ui"
 	"berth/web/console"
 	"berth/web/webtest"
@@ -41,6 +45,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		"configurations": site.Configuration(apptest.Values(), nil).ID,
 		"agents":         site.Agent(name).ID,
 		"drafts":         creation.NewDraftID(),
+		"files":          "SOUL.md",
 		"people":         person.ID,
 		"groups":         group.ID,
 	}
@@ -54,7 +59,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	case running:
 		site.SetBrowserChat(s["agents"], true)
 		s["revisions"] = site.Deploy(s["agents"]).ID
-		s["deployments"] = s["revisions"]
+		s["deployments"], s["versions"] = s["revisions"], s["revisions"]
 		site.AwaitStatus(s["agents"], agent.Running)
 	case deleted:
 		_, err := site.Deletions.Request(t.Context(), site.Admin, site.Namespace, s["agents"])
@@ -64,8 +69,27 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		empty, err := site.Namespaces.Create(t.Context(), site.Admin, name)
 		require.NoError(t, err)
 		s["namespaces"] = empty.ID
+	case provisioned:
+		s["provision"] = provision(t, site, s["secrets"])
 	}
 	return s
+}
+
+// provision returns the ID of a job that has ended.
+func provision(t *testing.T, site *webtest.Site, secretID string) string {
+	t.Helper()
+	job, err := site.Provisionings.Start(t.Context(), site.Admin, site.Namespace, provisioning.Request{
+		RequestID: secretID, Name: secretID,
+		Configuration: configuration.Input{Kind: configuration.KindAgent, Values: apptest.Values()},
+		Options:       agent.Options{HarnessAuth: agent.KeyFrom(site.Namespace, secretID)},
+	})
+	require.NoError(t, err)
+	site.Await(job.ID, "the job to end", func() bool {
+		now, err := site.Provisionings.Load(t.Context(), job.ID)
+		require.NoError(t, err)
+		return now.Finished()
+	})
+	return job.ID
 }
 
 // ofInstallation marks the Installation's own, of the things that a Namespace has too.
@@ -118,7 +142,10 @@ func (s scene) path(pattern string) string {
 
 // expand fills in a query or a body.
 func (s scene) expand(site *webtest.Site, text string) string {
-	others := map[string]string{"unique": rand.Text(), "values": string(apptest.Values()), "provider": site.Provider.URL}
+	others := map[string]string{
+		"unique": rand.Text(), "values": string(apptest.Values()), "provider": site.Provider.URL,
+		"soul": url.QueryEscape(workspace.Defaults()["SOUL.md"]),
+	}
 	return os.Expand(text, func(name string) string { return s[name] + others[name] })
 }
 

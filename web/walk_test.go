@@ -39,7 +39,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	require.Equal(t, slices.Sorted(maps.Keys(guardedRoutes)), routes, "each route needs a case, and each case a route")
 
 	w := walk{site, map[state]scene{}}
-	for _, s := range []state{saved, running, deleted, emptyNamespace} {
+	for _, s := range []state{saved, running, deleted, emptyNamespace, provisioned} {
 		w.scenes[s] = newScene(t, site, s)
 	}
 	// Refusals go first, while no job can be changing the database.
@@ -84,7 +84,7 @@ func (w walk) refuses(t *testing.T, route string) {
 		refusal := w.sameRefusal(t, client, route, s, noTarget, nothing)
 		assert.Equal(t, http.StatusForbidden, refusal.Status, who)
 		assert.Contains(t, refusal.Body, "can give it to you", who)
-		assert.Positive(t, w.site.Count(`audit_events WHERE request_id = ? AND outcome = 'refused'`, refusal.Header.Get(echo.HeaderXRequestID)), who)
+		assert.Equal(t, 1, w.site.Count(`audit_events WHERE request_id = ? AND outcome = 'refused'`, refusal.Header.Get(echo.HeaderXRequestID)), who)
 	}
 	if c.rank > viewer {
 		assert.Equal(t, http.StatusForbidden, w.sameRefusal(t, lookerOn, route, s, noTarget).Status, "a Viewer")
