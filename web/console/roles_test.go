@@ -15,9 +15,9 @@ import (
 
 // saveRole posts a Role's form with these boxes ticked, and no others.
 func saveRole(tab *webtest.Tab, name string, permissions ...string) *webtest.Tab {
-	boxes := tab.Find("[type=checkbox]").SetAttr("disabled", "")
+	boxes := tab.Find("[type=checkbox]").RemoveAttr("checked")
 	for _, permission := range permissions {
-		boxes.Filter(`[value="` + permission + `"]`).RemoveAttr("disabled")
+		boxes.Filter(`[value="` + permission + `"]`).SetAttr("checked", "")
 	}
 	return tab.Fill("Role name", name).Press("Save Role")
 }
