@@ -16,7 +16,7 @@ func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/commands.md")
 	require.NoError(t, err)
 
-	commands := regexp.MustCompile(`(?m)^  ([a-z ]+) \[flags\]$`).FindAllStringSubmatch(sh.output("--help"), -1)
+	commands := regexp.MustCompile(`(?m)^  ([a-z -]+) \[flags\]$`).FindAllStringSubmatch(sh.output("--help"), -1)
 	require.NotEmpty(t, commands)
 	for _, command := range commands {
 		assert.Contains(t, string(manual), "## berth "+command[1])
