@@ -5,7 +5,9 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net"
+	"slices"
 
 	"berth/internal/compute"
 	"berth/internal/provider"
@@ -52,6 +54,13 @@ type Spec struct {
 	Token string
 	// BrowserOrigin is where people open the Agent's browser chat, if it has one.
 	BrowserOrigin string
+}
+
+// Secrets lists the values to mask in whatever the runtime says.
+func (s Spec) Secrets() []string {
+	secrets := slices.AppendSeq([]string{s.Token, s.ModelKey, s.AccessToken}, maps.Values(s.Env))
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
 
 // Endpoint reaches a running Agent through its Compute Driver.

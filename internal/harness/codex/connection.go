@@ -3,9 +3,7 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strconv"
 	"time"
@@ -14,14 +12,11 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"berth/internal/harness"
+	"berth/internal/harness/internal/talk"
 )
 
 const (
-	// maxFrameBytes leaves room for a tool's result, which Berth reads past.
-	maxFrameBytes = 8 << 20
-	// maxEarlyEvents bounds what is kept while a request awaits its answer.
-	maxEarlyEvents = 1000
-	callLimit      = 2 * time.Minute
+	callLimit = 2 * time.Minute
 	// silenceLimit is well beyond the five minutes for which Codex waits, without
 	// a word, on a model or a command.
 	silenceLimit = 15 * time.Minute
@@ -41,46 +36,21 @@ type frame struct {
 	} `json:"error"`
 }
 
-// refusedError is Codex's answer to a request that it would not serve.
-type refusedError struct {
-	method string
-	code   int
-}
-
-func (e *refusedError) Error() string {
-	return fmt.Sprintf("the app-server refused %s: code %d", e.method, e.code)
-}
-
 // connection is an authenticated socket to an app-server, for one goroutine.
-// It is of no further use after any failure but a [refusedError].
+// It is of no further use after any failure but [talk.ErrRefused].
 type connection struct {
 	socket *websocket.Conn
 	calls  int
-	// early holds the events that overtook a response, and earlyBytes their size.
-	early      []frame
-	earlyBytes int
+	early  talk.Backlog[frame]
 }
 
 func connect(ctx context.Context, to harness.Endpoint) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	transport := &http.Transport{
-		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return to.Dial(ctx) },
-		MaxResponseHeaderBytes: 64 << 10,
-	}
-	defer transport.CloseIdleConnections()
-	socket, _, err := websocket.Dial(ctx, "ws://127.0.0.1/", &websocket.DialOptions{ //nolint:bodyclose // Dial closes it.
-		HTTPHeader: http.Header{"Authorization": {"Bearer " + to.Token}},
-		HTTPClient: &http.Client{
-			Transport:     transport,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	})
+	socket, err := talk.Dial(ctx, to, http.Header{"Authorization": {"Bearer " + to.Token}})
 	if err != nil {
 		return nil, err
 	}
-	socket.SetReadLimit(maxFrameBytes)
-
 	c := &connection{socket: socket}
 	if err := c.initialize(ctx); err != nil {
 		c.close()
@@ -117,7 +87,7 @@ func (c *connection) call(ctx context.Context, method string, params object, res
 	case err != nil:
 		return fmt.Errorf("%s: %w", method, err)
 	case answer.Error != nil:
-		return &refusedError{method, answer.Error.Code}
+		return fmt.Errorf("%s: %w with code %d", method, talk.ErrRefused, answer.Error.Code)
 	case result == nil:
 		return nil
 	default:
@@ -126,25 +96,20 @@ func (c *connection) call(ctx context.Context, method string, params object, res
 }
 
 func (c *connection) await(ctx context.Context, id string) (frame, error) {
-	for c.earlyBytes <= maxFrameBytes && len(c.early) <= maxEarlyEvents {
+	for {
 		next, err := c.read(ctx)
 		if err != nil || next.Method == "" && string(next.ID) == id {
 			return next, err
 		}
-		c.early = append(c.early, frame{Method: next.Method, Params: next.Params})
-		c.earlyBytes += len(next.Method) + len(next.Params)
+		if err := c.early.Push(frame{Method: next.Method, Params: next.Params}, len(next.Method)+len(next.Params)); err != nil {
+			return frame{}, err
+		}
 	}
-	return frame{}, errors.New("the app-server sends events but no answer")
 }
 
 // next returns the next event, in the order of arrival.
 func (c *connection) next(ctx context.Context) (frame, error) {
-	if len(c.early) == 0 {
-		return c.read(ctx)
-	}
-	first := c.early[0]
-	c.early = c.early[1:]
-	return first, nil
+	return c.early.Next(ctx, c.read)
 }
 
 // read declines each request, such as a question for the person, so that the

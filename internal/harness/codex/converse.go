@@ -2,15 +2,10 @@ package codex
 
 import (
 	"context"
-	"errors"
-	"time"
 
-	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/harness/internal/talk"
 )
-
-// stopGrace is how long each step of stopping a turn may take.
-const stopGrace = 10 * time.Second
 
 // Converse runs one turn on a connection of its own. If ctx ends first, it
 // stops the turn and the session's commands, and returns ctx's error. A new
@@ -18,13 +13,13 @@ const stopGrace = 10 * time.Second
 func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harness.Turn, emit func(harness.Event)) error {
 	server, err := connect(ctx, to)
 	if err != nil {
-		return explain(ctx, err)
+		return talk.Explain(ctx, err)
 	}
 	defer server.close()
 
 	threadID, instructions, err := server.prepare(ctx, turn.Session)
 	if err != nil {
-		return explain(ctx, err)
+		return talk.Explain(ctx, err)
 	}
 	turnID, err := server.startTurn(ctx, threadID, instructions, turn.Message)
 	run := newRun(turnID, emit)
@@ -38,7 +33,7 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 		// A turn outlives its connection, and would go on using the model.
 		abort(ctx, to, threadID, turnID)
 	}
-	return explain(ctx, err)
+	return talk.Explain(ctx, err)
 }
 
 // prepare readies a session's thread for a turn.
@@ -57,12 +52,9 @@ func (c *connection) prepare(ctx context.Context, session string) (threadID stri
 	return thread.ID, instructions, err
 }
 
-// startTurn waits a little for Codex's answer even after ctx has ended, because
-// an abort that overtook the message would find nothing to stop.
 func (c *connection) startTurn(ctx context.Context, threadID string, instructions object, message string) (string, error) {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := talk.Lingering(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 
 	var started struct {
 		Turn struct {
@@ -91,7 +83,7 @@ func (c *connection) interrupt(ctx context.Context, threadID, turnID string) err
 // abort stops a turn if Codex can still be reached. It connects anew, since
 // whatever cut the turn short has closed the turn's own connection.
 func abort(ctx context.Context, to harness.Endpoint, threadID, turnID string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), talk.StopGrace)
 	defer cancel()
 	server, err := connect(ctx, to)
 	if err != nil {
@@ -99,22 +91,4 @@ func abort(ctx context.Context, to harness.Endpoint, threadID, turnID string) {
 	}
 	defer server.close()
 	_ = server.interrupt(ctx, threadID, turnID)
-}
-
-// explain turns whatever ended a turn into what its caller should see.
-func explain(ctx context.Context, err error) error {
-	if err == nil || fault.Is(err, fault.DependencyUnavailable) {
-		return err
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if _, refused := errors.AsType[*refusedError](err); refused {
-		return unavailable("The Agent did not accept the message. Try again, or deploy it again").Because(err)
-	}
-	return unavailable("Berth lost contact with the Agent. Check that it is running, then try again").Because(err)
-}
-
-func unavailable(message string) *fault.Error {
-	return fault.New(fault.DependencyUnavailable, "%s", message)
 }

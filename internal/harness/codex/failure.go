@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+
+	"berth/internal/harness/internal/talk"
 )
 
 // outcome is how a turn ended. The error's message is never read: a provider's
@@ -21,10 +23,10 @@ func (o outcome) fault() error {
 	case "completed":
 		return nil
 	case "interrupted":
-		return unavailable("The Agent stopped before it finished its reply")
+		return talk.Failure("The Agent stopped before it finished its reply")
 	default:
 		class := o.Error.Class
-		return unavailable(class.advice()).Because(fmt.Errorf("turn failed: class %.40q, HTTP status %d", class.name, class.status))
+		return talk.Failure(class.advice()).Because(fmt.Errorf("turn failed: class %.40q, HTTP status %d", class.name, class.status))
 	}
 }
 

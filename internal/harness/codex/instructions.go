@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"berth/internal/harness/internal/talk"
 	"berth/internal/workspace"
 )
 
@@ -54,7 +55,7 @@ func (c *connection) readFile(ctx context.Context, file string) (string, error) 
 }
 
 func unlessRefused(err error) error {
-	if _, refused := errors.AsType[*refusedError](err); refused {
+	if errors.Is(err, talk.ErrRefused) {
 		return nil
 	}
 	return err
@@ -65,7 +66,7 @@ func split(text string) []string {
 	text = strings.ToValidUTF8(text, "?")
 	var parts []string
 	for len(text) > maxPartBytes {
-		part := clip(text, maxPartBytes)
+		part := talk.Clip(text, maxPartBytes)
 		parts, text = append(parts, part), text[len(part):]
 	}
 	return append(parts, text)

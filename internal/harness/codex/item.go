@@ -3,7 +3,6 @@ package codex
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"berth/internal/harness"
 )
@@ -62,18 +61,4 @@ func paragraphs(first, second string) string {
 		return first + second
 	}
 	return first + "\n\n" + second
-}
-
-// oneLine drops line breaks and invisible characters, and then clips.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	return clip(strings.Join(words, " "), limit)
-}
-
-// clip keeps the whole characters among the first limit bytes of text.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
 }

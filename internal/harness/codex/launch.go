@@ -3,8 +3,6 @@ package codex
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"berth/internal/chatgpt"
@@ -35,7 +33,7 @@ func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 		Env:       environment(spec),
 		Installs:  []string{installed.dir},
 		ReadyPath: "/readyz",
-		Secrets:   secretsOf(spec),
+		Secrets:   spec.Secrets(),
 	}, nil
 }
 
@@ -77,10 +75,4 @@ func accountsURL(backend string) string {
 		root = strings.TrimSuffix(parent, "/backend-api")
 	}
 	return root + "/api/accounts"
-}
-
-func secretsOf(spec harness.Spec) []string {
-	secrets := slices.AppendSeq([]string{spec.Token, spec.ModelKey, spec.AccessToken}, maps.Values(spec.Env))
-	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }

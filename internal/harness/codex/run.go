@@ -6,14 +6,7 @@ import (
 	"slices"
 
 	"berth/internal/harness"
-)
-
-// What one turn may hand to Berth, which stores it.
-const (
-	maxReplyBytes   = 256 << 10
-	maxToolCalls    = 500
-	maxLabelBytes   = 128
-	maxSummaryBytes = 200
+	"berth/internal/harness/internal/talk"
 )
 
 // run follows one turn through Codex's events.
@@ -106,12 +99,12 @@ func (r *run) turnCompleted(event turnEvent) error {
 
 func (r *run) showReply() error {
 	reply := paragraphs(r.finished, r.current)
-	if kept := clip(reply, maxReplyBytes); kept != "" && kept != r.reply {
+	if kept := talk.Clip(reply, talk.MaxReplyBytes); kept != "" && kept != r.reply {
 		r.reply = kept
 		r.emit(harness.Event{Reply: kept})
 	}
-	if len(reply) > maxReplyBytes {
-		return unavailable("The reply was too long, so Berth cut it short. Ask for less, or for a file")
+	if len(reply) > talk.MaxReplyBytes {
+		return talk.Failure("The reply was too long, so Berth cut it short. Ask for less, or for a file")
 	}
 	return nil
 }
@@ -120,13 +113,13 @@ func (r *run) showReply() error {
 func (r *run) showItem(used item, state harness.ToolState) {
 	name, summary := used.describe()
 	call := harness.ToolCall{
-		ID:      oneLine(used.ID, maxLabelBytes),
-		Name:    oneLine(name, maxLabelBytes),
+		ID:      talk.OneLine(used.ID, talk.MaxLabelBytes),
+		Name:    talk.OneLine(name, talk.MaxLabelBytes),
 		State:   state,
-		Summary: oneLine(summary, maxSummaryBytes),
+		Summary: talk.OneLine(summary, talk.MaxSummaryBytes),
 	}
 	_, seen := r.tools[call.ID]
-	if call.ID == "" || call.Name == "" || !seen && len(r.tools) == maxToolCalls {
+	if call.ID == "" || call.Name == "" || !seen && len(r.tools) == talk.MaxToolCalls {
 		return
 	}
 	r.tools[call.ID] = call

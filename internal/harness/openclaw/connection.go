@@ -4,22 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"berth/internal/harness"
+	"berth/internal/harness/internal/talk"
 )
 
 const (
 	protocolVersion = 4
-	// maxFrameBytes leaves room for a tool's result, which Berth reads past.
-	maxFrameBytes = 8 << 20
-	// maxEarlyEvents bounds what is kept while a request awaits its answer.
-	maxEarlyEvents = 1000
 	// silenceLimit is several of the ticks that a live gateway sends.
 	silenceLimit = 2 * time.Minute
 )
@@ -36,41 +31,20 @@ type frame struct {
 	} `json:"error"`
 }
 
-// refusedError is the gateway's answer to a request that it would not serve.
-type refusedError struct{ method, code string }
-
-func (e *refusedError) Error() string {
-	return fmt.Sprintf("the gateway refused %s: %.40q", e.method, e.code)
-}
-
 // connection is an authenticated socket to a gateway, for one goroutine. It is
 // of no further use once a method has failed.
 type connection struct {
 	socket *websocket.Conn
-	// early holds the events that overtook a response, and earlyBytes their size.
-	early      []frame
-	earlyBytes int
+	early  talk.Backlog[frame]
 }
 
 func connect(ctx context.Context, to harness.Endpoint) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	transport := &http.Transport{
-		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return to.Dial(ctx) },
-		MaxResponseHeaderBytes: 64 << 10,
-	}
-	defer transport.CloseIdleConnections()
-	client := &http.Client{
-		Transport:     transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	// The address is only the Host header, by which the gateway knows a local client.
-	socket, _, err := websocket.Dial(ctx, "ws://127.0.0.1/", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it.
+	socket, err := talk.Dial(ctx, to, nil)
 	if err != nil {
 		return nil, err
 	}
-	socket.SetReadLimit(maxFrameBytes)
-
 	c := &connection{socket: socket}
 	if err := c.authenticate(ctx, to.Token); err != nil {
 		c.close()
@@ -113,23 +87,17 @@ func (c *connection) call(ctx context.Context, method string, params object) err
 		case next.Type == "res" && next.ID == method && next.OK:
 			return nil
 		case next.Type == "res" && next.ID == method:
-			return &refusedError{method, next.Error.Code}
+			return fmt.Errorf("%s: %w with %.40q", method, talk.ErrRefused, next.Error.Code)
 		}
-		c.early = append(c.early, frame{Event: next.Event, Payload: next.Payload})
-		if c.earlyBytes += len(next.Event) + len(next.Payload); c.earlyBytes > maxFrameBytes || len(c.early) > maxEarlyEvents {
-			return fmt.Errorf("the gateway sends events but does not answer %s", method)
+		if err := c.early.Push(frame{Event: next.Event, Payload: next.Payload}, len(next.Event)+len(next.Payload)); err != nil {
+			return fmt.Errorf("%s: %w", method, err)
 		}
 	}
 }
 
 // next returns the next event, in the order of arrival.
 func (c *connection) next(ctx context.Context) (frame, error) {
-	if len(c.early) == 0 {
-		return c.read(ctx)
-	}
-	first := c.early[0]
-	c.early = c.early[1:]
-	return first, nil
+	return c.early.Next(ctx, c.read)
 }
 
 func (c *connection) read(ctx context.Context) (frame, error) {

@@ -3,15 +3,10 @@ package openclaw
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"time"
 
-	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/harness/internal/talk"
 )
-
-// stopGrace is how long each step of stopping a turn may take.
-const stopGrace = 10 * time.Second
 
 // Converse runs one turn on a connection of its own. If ctx ends first, it
 // stops the turn in the gateway and returns ctx's error. A new turn displaces
@@ -19,7 +14,7 @@ const stopGrace = 10 * time.Second
 func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harness.Turn, emit func(harness.Event)) error {
 	gateway, err := connect(ctx, to)
 	if err != nil {
-		return explain(ctx, err)
+		return talk.Explain(ctx, err)
 	}
 	defer gateway.close()
 
@@ -36,15 +31,12 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 		// A run outlives its connection, and would go on using the model.
 		abort(ctx, to, sessionKey, run.id)
 	}
-	return explain(ctx, err)
+	return talk.Explain(ctx, err)
 }
 
-// send waits a little for the gateway's answer even after ctx has ended,
-// because an abort that overtook the message would find nothing to stop.
 func send(ctx context.Context, gateway *connection, sessionKey, runID, message string) error {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := talk.Lingering(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 
 	return gateway.call(patient, "chat.send", object{
 		"sessionKey":     sessionKey,
@@ -59,7 +51,7 @@ func send(ctx context.Context, gateway *connection, sessionKey, runID, message s
 // abort stops a run if the gateway can still be reached. It connects anew,
 // since whatever cut the turn short has closed the turn's own connection.
 func abort(ctx context.Context, to harness.Endpoint, sessionKey, runID string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), talk.StopGrace)
 	defer cancel()
 	gateway, err := connect(ctx, to)
 	if err != nil {
@@ -67,22 +59,4 @@ func abort(ctx context.Context, to harness.Endpoint, sessionKey, runID string) {
 	}
 	defer gateway.close()
 	_ = gateway.call(ctx, "chat.abort", object{"sessionKey": sessionKey, "runId": runID})
-}
-
-// explain turns whatever ended a turn into what its caller should see.
-func explain(ctx context.Context, err error) error {
-	if err == nil || fault.Is(err, fault.DependencyUnavailable) {
-		return err
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if _, refused := errors.AsType[*refusedError](err); refused {
-		return unavailable("The Agent did not accept the message. Try again, or deploy it again").Because(err)
-	}
-	return unavailable("Berth lost contact with the Agent. Check that it is running, then try again").Because(err)
-}
-
-func unavailable(message string) *fault.Error {
-	return fault.New(fault.DependencyUnavailable, "%s", message)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"berth/internal/harness/internal/talk"
 )
 
 // runFailure is how the gateway describes a failed run.
@@ -24,9 +26,9 @@ func (f runFailure) fault() error {
 	// OpenClaw gives no class to the pause that follows a rejection. The pause
 	// is stored, so it outlasts a deploy with a new key.
 	if strings.Contains(f.Text, "temporarily disabled after a provider auth/billing failure") {
-		return unavailable("The provider rejected this Agent's key a moment ago, so its calls are paused for up to 10 minutes. Check the key and the account's credit, then try again").Because(cause)
+		return talk.Failure("The provider rejected this Agent's key a moment ago, so its calls are paused for up to 10 minutes. Check the key and the account's credit, then try again").Because(cause)
 	}
-	return unavailable(cmp.Or(advice(f.Detail.Reason), advice(f.Kind), advice(classFromCodex(f.Text)), "The Agent could not answer. Its Logs tab says why")).Because(cause)
+	return talk.Failure(cmp.Or(advice(f.Detail.Reason), advice(f.Kind), advice(classFromCodex(f.Text)), "The Agent could not answer. Its Logs tab says why")).Because(cause)
 }
 
 // classFromCodex reads the provider's status from an error of Codex's, which

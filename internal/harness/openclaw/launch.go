@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 	"strconv"
 
 	"berth/internal/compute"
@@ -64,12 +63,6 @@ func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness f
 		Files:     map[string][]byte{configFile: encoded},
 		Installs:  append(installed.node.Dirs(), installed.dir),
 		ReadyPath: "/readyz",
-		Secrets:   secretsOf(spec),
+		Secrets:   spec.Secrets(),
 	}, nil
-}
-
-func secretsOf(spec harness.Spec) []string {
-	secrets := slices.AppendSeq([]string{spec.Token, spec.ModelKey}, maps.Values(spec.Env))
-	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"berth/internal/harness/internal/talk"
 )
 
 // problem is one thing to correct in a Configuration. Its words come from the
@@ -146,7 +148,7 @@ func literals(values ...any) []string {
 
 // sentence names the key as people write it, and the fix.
 func (p problem) sentence() string {
-	key := clip(strings.Join(p.path, "."), maxLabelBytes)
+	key := talk.Clip(strings.Join(p.path, "."), talk.MaxLabelBytes)
 	switch last := len(p.allowed) - 1; {
 	case last < 0:
 		return key + " " + p.complaint

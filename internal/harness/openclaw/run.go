@@ -4,17 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unicode"
 
 	"berth/internal/harness"
-)
-
-// What one turn may hand to Berth, which stores it.
-const (
-	maxReplyBytes   = 256 << 10
-	maxToolCalls    = 500
-	maxLabelBytes   = 128
-	maxSummaryBytes = 200
+	"berth/internal/harness/internal/talk"
 )
 
 // run follows one turn through the gateway's events.
@@ -90,7 +82,7 @@ func (r *run) applyChat(payload json.RawMessage) error {
 		return r.setReply(event.text())
 	case "aborted":
 		r.over = true
-		return unavailable("The Agent stopped before it finished its reply")
+		return talk.Failure("The Agent stopped before it finished its reply")
 	case "error":
 		r.over = true
 		return event.fault()
@@ -100,12 +92,12 @@ func (r *run) applyChat(payload json.RawMessage) error {
 }
 
 func (r *run) setReply(reply string) error {
-	if kept := clip(reply, maxReplyBytes); kept != "" && kept != r.reply {
+	if kept := talk.Clip(reply, talk.MaxReplyBytes); kept != "" && kept != r.reply {
 		r.reply = kept
 		r.emit(harness.Event{Reply: kept})
 	}
-	if len(reply) > maxReplyBytes {
-		return unavailable("The reply was too long, so Berth cut it short. Ask for less, or for a file")
+	if len(reply) > talk.MaxReplyBytes {
+		return talk.Failure("The reply was too long, so Berth cut it short. Ask for less, or for a file")
 	}
 	return nil
 }
@@ -124,15 +116,15 @@ func (r *run) applyTool(payload json.RawMessage) error {
 		return err
 	}
 	data := event.Data
-	id := oneLine(data.ID, maxLabelBytes)
+	id := talk.OneLine(data.ID, talk.MaxLabelBytes)
 	before, seen := r.tools[id]
-	if id == "" || !seen && len(r.tools) == maxToolCalls {
+	if id == "" || !seen && len(r.tools) == talk.MaxToolCalls {
 		return nil
 	}
 
 	call := harness.ToolCall{
 		ID:      id,
-		Name:    cmp.Or(oneLine(data.Name, maxLabelBytes), before.Name),
+		Name:    cmp.Or(talk.OneLine(data.Name, talk.MaxLabelBytes), before.Name),
 		Summary: cmp.Or(summarize(data.Args), before.Summary),
 	}
 	switch {
@@ -154,22 +146,8 @@ func (r *run) applyTool(payload json.RawMessage) error {
 func summarize(args any) string {
 	for _, key := range []string{"command", "path", "url", "query", "action"} {
 		if text, ok := lookup(args, key).(string); ok {
-			return oneLine(text, maxSummaryBytes)
+			return talk.OneLine(text, talk.MaxSummaryBytes)
 		}
 	}
 	return ""
-}
-
-// oneLine drops line breaks and invisible characters, and then clips.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	return clip(strings.Join(words, " "), limit)
-}
-
-// clip keeps the whole characters among the first limit bytes of text.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
 }
