@@ -11,6 +11,8 @@ CREATE TABLE credential_sources (
     state         TEXT NOT NULL DEFAULT 'ready' CHECK (state IN ('ready', 'signed_out')),
     -- Who last chose its Secret or its address.
     registered_by TEXT REFERENCES principals ON DELETE SET NULL,
+    -- The Secret's generation at that time.
+    generation    INTEGER,
     created_at    DATETIME NOT NULL,
     -- What a ChatGPT sign-in has in place of a Secret.
     sealed_tokens BLOB,

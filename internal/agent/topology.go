@@ -61,7 +61,7 @@ func (s *Service) checkMethod(id harness.ID, target provider.Target, auth *Harne
 }
 
 func (s *Service) checkKeyPolicy(ctx context.Context, namespaceID string, auth *HarnessAuth) error {
-	if !auth.takesSecret() {
+	if auth == nil || auth.Is(MethodSource) {
 		return nil
 	}
 	required, err := s.RequiresGateway(ctx, namespaceID)

@@ -36,6 +36,9 @@ func (TestConnection) run(ctx context.Context, w *work) error {
 func (w *work) try(ctx context.Context, chosen draft.Credential, target provider.Target) error {
 	switch {
 	case chosen.SourceID != "":
+		if _, err := w.Sources.RequireUsable(ctx, w.actor, w.form.NamespaceID, connection.KeyPath, chosen.SourceID); err != nil {
+			return err
+		}
 		return w.Sources.Try(ctx, w.actor, w.form.NamespaceID, chosen.SourceID, target)
 	case chosen.Method == draft.AccessToken, chosen.Method == draft.IssuedAccount:
 		token, err := w.Connections.KeyFor(ctx, w.actor, w.form.NamespaceID, w.keyOf(chosen))

@@ -7,6 +7,7 @@
 package credential
 
 import (
+	"cmp"
 	"time"
 
 	"berth/internal/access"
@@ -93,6 +94,8 @@ type Source struct {
 	CreatedAt   time.Time             `json:"createdAt"`
 
 	registrant access.Actor
+	// generation is that of the value which the registrant sent to the address.
+	generation int
 }
 
 // SecretID is the ID of the source's Secret. A ChatGPT sign-in has none.
@@ -140,7 +143,9 @@ func ForKey(name string, target provider.Target, key secret.Ref) Input {
 	case provider.Anthropic:
 		in.Type = Anthropic
 	default:
-		in.Type, in.Config.BaseURL = Compatible, target.BaseURL
+		// The address as it will be stored. One that cannot be is refused by Create.
+		stored, _ := Compatible.address(target.BaseURL, provider.ChatCompletions)
+		in.Type, in.Config.BaseURL = Compatible, cmp.Or(stored, target.BaseURL)
 	}
 	in.Secrets = in.Type.Holding(key)
 	return in

@@ -205,3 +205,16 @@ func TestASourceHoldsItsSecretUntilItIsDeleted(t *testing.T) {
 	assert.Zero(t, b.Count("access_bindings WHERE scope_id = ?", source.ID))
 	assert.NoError(t, b.Secrets.Delete(t.Context(), b.Admin, b.Namespace, source.SecretID()))
 }
+
+func TestTheSourceForAKeyIsStoredAsItWasSent(t *testing.T) {
+	t.Parallel()
+	b := apptest.New(t, apptest.Options{WithoutSchema: true})
+	target := provider.Target{Kind: provider.Compatible, BaseURL: b.Provider.URL, API: provider.Messages}
+	sent := credential.ForKey("Claude", target, b.Secret("Key", apptest.Key).Ref)
+
+	stored, err := b.Sources.Create(t.Context(), b.Admin, b.Namespace, sent)
+
+	require.NoError(t, err)
+	assert.Equal(t, sent.Config, stored.Config)
+	require.NoError(t, stored.Serves(target))
+}

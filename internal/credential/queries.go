@@ -13,7 +13,7 @@ import (
 
 const (
 	table   = "credential_sources"
-	columns = `id, namespace_id, name, type, base_url, coalesce(secret_id, ''), state, coalesce(registered_by, ''), created_at`
+	columns = `id, namespace_id, name, type, base_url, coalesce(secret_id, ''), state, coalesce(registered_by, ''), coalesce(generation, 0), created_at`
 )
 
 // Get describes a source.
@@ -60,7 +60,7 @@ func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id 
 
 func scan(row db.Row) (s Source, err error) {
 	var secretID string
-	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Type, &s.Config.BaseURL, &secretID, &s.State, &s.registrant.ID, &s.CreatedAt)
+	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Type, &s.Config.BaseURL, &secretID, &s.State, &s.registrant.ID, &s.generation, &s.CreatedAt)
 	s.Secrets = map[string]secret.Ref{}
 	if secretID != "" {
 		s.Secrets = s.Type.Holding(secret.RefTo(s.NamespaceID, secretID))

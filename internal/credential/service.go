@@ -64,8 +64,8 @@ func (s *Service) insert(ctx context.Context, actor access.Actor, source Source,
 	audit.Describe(ctx, string(access.Create), "")
 	audit.Concerning(ctx, string(access.KindSource), source.ID, source.Name)
 	err := s.DB.Exec(ctx, `
-		INSERT INTO credential_sources (id, namespace_id, name, name_key, type, base_url, secret_id, sealed_tokens, registered_by, created_at)
-		VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, x''), ?, ?)`,
+		INSERT INTO credential_sources (id, namespace_id, name, name_key, type, base_url, secret_id, sealed_tokens, registered_by, created_at, generation)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, ''), nullif(?8, x''), ?9, ?10, (SELECT generation FROM secrets WHERE id = ?7))`,
 		source.ID, source.NamespaceID, source.Name, naming.Key(source.Name), source.Type, source.Config.BaseURL,
 		source.SecretID(), sealedTokens, actor.ID, time.Now())
 	if err != nil {
@@ -135,7 +135,9 @@ func (s *Service) register(ctx context.Context, actor access.Actor, source Sourc
 		return err
 	}
 	audit.Describe(ctx, string(access.Update), "Set its Secret and address")
-	return s.DB.Exec(ctx, `UPDATE credential_sources SET base_url = ?, secret_id = ?, registered_by = ? WHERE id = ?`,
+	return s.DB.Exec(ctx, `
+		UPDATE credential_sources SET base_url = ?1, secret_id = ?2, registered_by = ?3, generation = (SELECT generation FROM secrets WHERE id = ?2)
+		WHERE id = ?4`,
 		source.Config.BaseURL, secretID, actor.ID, source.ID)
 }
 

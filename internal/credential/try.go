@@ -35,9 +35,9 @@ func (s *Service) Try(ctx context.Context, actor access.Actor, namespaceID, id s
 		}
 		return tryChatGPT(ctx, up, target.Model)
 	}
-	key, err := s.Secrets.Unseal(ctx, namespaceID, source.SecretID())
+	key, err := s.keyOf(ctx, source)
 	if err != nil {
-		return err
+		return fault.Under(connection.KeyPath, err)
 	}
 	if source.Type.HasAddress() {
 		// The address as the gateway will use it.

@@ -32,7 +32,7 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	if source.Type == ChatGPT {
 		return s.openChatGPT(ctx, source)
 	}
-	key, err := s.Secrets.Unseal(ctx, namespaceID, source.SecretID())
+	key, err := s.keyOf(ctx, source)
 	if err != nil {
 		return up, err
 	}
@@ -50,4 +50,18 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	}
 	up.Transport, err = s.Connections.Transport(ctx, source.registrant, target)
 	return up, err
+}
+
+// keyOf keeps a replaced value from an address that was typed by someone who has
+// lost the Secret. They may be the very reason that it was replaced.
+func (s *Service) keyOf(ctx context.Context, source Source) (string, error) {
+	key, generation, err := s.Secrets.Unseal(ctx, source.NamespaceID, source.SecretID())
+	if err != nil || !source.Type.HasAddress() || generation == source.generation {
+		return key, err
+	}
+	holds, err := s.Access.Allows(ctx, source.registrant, access.Operate, access.Secret(source.NamespaceID, source.SecretID()))
+	if err == nil && !holds {
+		return "", fault.New(fault.Forbidden, "The Secret of the Credential Source “%s” was replaced, and whoever chose its address may no longer use that Secret. Register it again", source.Name)
+	}
+	return key, err
 }

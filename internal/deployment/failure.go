@@ -33,7 +33,8 @@ func (r *rollout) fail(ctx context.Context, cause error) error {
 
 	// An Agent that stays wanted returns to its last good version. That must not
 	// let a deploy that was refused start one that was stopped.
-	staysWanted := a.ActiveRevisionID != "" && (launched != "" || r.version.Step != StepAuthorize)
+	wasRefused := r.version.Step == StepAuthorize || fault.Is(cause, fault.Forbidden)
+	staysWanted := a.ActiveRevisionID != "" && (launched != "" || !wasRefused)
 	return r.whileWanted(ctx, func(ctx context.Context) error {
 		if err := r.conclude(ctx, a, r.version); err != nil || staysWanted {
 			return err

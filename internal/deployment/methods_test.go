@@ -62,6 +62,10 @@ func TestAnOperatorManagedKeyComesFromTheDriverAndNeedsNoGrant(t *testing.T) {
 
 	assert.Equal(t, apptest.Key, f.Runtime.Launches()[0].ModelKey)
 	assert.Empty(t, f.grants(f.agent))
+
+	_, err := f.Namespaces.RequireGateway(t.Context(), f.Admin, f.Namespace, true)
+	require.NoError(t, err)
+	require.ErrorContains(t, f.authenticate(&agent.HarnessAuth{Method: agent.MethodOperator}), "keeps keys from its Agents")
 }
 
 func TestAnIssuedAccountsTokenIsTriedAndGivenToCodex(t *testing.T) {

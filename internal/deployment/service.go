@@ -103,6 +103,10 @@ func (s *Service) queue(ctx context.Context, actor access.Actor, a agent.Agent, 
 	if err := s.admit(ctx, actor, a, snapshot); err != nil {
 		return Version{}, err
 	}
+	// If this version fails the active one is started, so its credentials count too.
+	if err := s.Agents.RequireCredentials(ctx, actor, a); err != nil {
+		return Version{}, err
+	}
 	if a.PendingRevisionID != "" {
 		pending, err := s.Find(ctx, a.ID, a.PendingRevisionID)
 		if err != nil || pending.same(snapshot) {
@@ -166,6 +170,10 @@ func (s *Service) CheckModel(ctx context.Context, actor access.Actor, namespaceI
 	}
 	if a.ActiveRevisionID == "" {
 		return Version{}, fault.New(fault.ResourceConflict, "“%s” has not been deployed, so there is nothing to check", a.Name)
+	}
+	// The call sends each Secret as it is now, which is more than the Agent was given.
+	if err := s.Agents.RequireCredentials(ctx, actor, a); err != nil {
+		return Version{}, err
 	}
 	r, err := s.newRollout(ctx, a, a.ActiveRevisionID)
 	if err != nil {

@@ -56,3 +56,19 @@ func TestRollingBackNeedsAVersionThatRanAndItsCredential(t *testing.T) {
 	require.NoError(t, f.Secrets.Delete(t.Context(), f.Admin, f.Namespace, oldKey))
 	assert.Equal(t, fault.NotFound, refusal(f.Admin, first))
 }
+
+func TestDeployingAndCheckingNeedTheActiveVersionsCredentialToo(t *testing.T) {
+	t.Parallel()
+	f := deployed(t)
+	f.StopAgent(f.agent.ID)
+	shared := f.Secret("Shared", "sk-will-be-rejected")
+	require.NoError(t, f.authenticate(agent.KeyFrom(f.Namespace, shared.ID)))
+	operator := f.Actor("Olu", access.Operator, access.Agent(f.Namespace, f.agent.ID))
+	require.NoError(t, f.Access.Bind(t.Context(), operator.ID, access.SecretUser, access.Secret(f.Namespace, shared.ID)))
+
+	_, deployErr := f.Deployments.Deploy(t.Context(), operator, f.Namespace, f.agent.ID)
+	_, checkErr := f.Deployments.CheckModel(t.Context(), operator, f.Namespace, f.agent.ID)
+
+	assert.True(t, fault.Is(deployErr, fault.Forbidden), deployErr)
+	assert.True(t, fault.Is(checkErr, fault.Forbidden), checkErr)
+}

@@ -10,11 +10,11 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httputil"
+	"path"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"berth/internal/fault"
 	"berth/internal/outbound"
@@ -87,10 +87,9 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*m
 		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
 	}
 	model := cmp.Or(gjson.GetBytes(body, "model").String(), "unknown")
-	if strings.HasSuffix(r.URL.Path, "/completions") && gjson.GetBytes(body, "stream").Bool() {
-		// Unless it is asked to, streamed chat reports no usage.
-		if body, err = sjson.SetBytes(body, "stream_options.include_usage", true); err != nil {
-			return nil, fault.Invalid("", "The request's body must be a JSON object")
+	if strings.HasSuffix(path.Clean(r.URL.Path), "/completions") {
+		if body, err = askForUsage(body); err != nil {
+			return nil, err
 		}
 	}
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil

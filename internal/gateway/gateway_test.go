@@ -171,6 +171,42 @@ func TestASourceReachesOnlyAsFarAsItsRegistrantStillMay(t *testing.T) {
 	assert.Len(t, site.Provider.Requests(), 1)
 }
 
+func TestAReplacedValueIsKeptFromAnAddressWhoseRegistrantHasLostTheSecret(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	target := compatible(site.Provider.URL, provider.ChatCompletions)
+	key := site.Secret("Shared", apptest.Key)
+	leaver := site.Holder(access.Installation(), "administer installation")
+	require.NoError(t, site.Access.Bind(t.Context(), leaver.ID, access.SecretUser, access.Secret(site.Namespace, key.ID)))
+	source, err := site.Sources.Create(t.Context(), leaver, site.Namespace, credential.ForKey("Theirs", target, key.Ref))
+	require.NoError(t, err)
+	r := deploy(t, site, "Triage", source, target)
+
+	require.NoError(t, site.Access.Unbind(t.Context(), leaver.ID, key.ID))
+	r.Get("/models").Expect(http.StatusOK)
+	_, err = site.Secrets.Update(t.Context(), site.Admin, site.Namespace, key.ID, secret.Patch{Value: new("sk-after-they-left")})
+	require.NoError(t, err)
+
+	assert.Contains(t, r.Get("/models").Expect(http.StatusForbidden).Body, "Register it again")
+	require.ErrorContains(t, site.Sources.Try(t.Context(), leaver, site.Namespace, source.ID, target), "Register it again")
+	assert.Len(t, site.Provider.Requests(), 1)
+}
+
+func TestAStreamCannotHideFromTheCount(t *testing.T) {
+	t.Parallel()
+	r := runtimeOf(t, newSite(t), openAI)
+	send := func(fields string) apitest.Reply {
+		return r.Post("/chat/completions", `{"model":"`+apptest.Model+`",`+fields+`}`)
+	}
+
+	send(`"stream":false,"stream":true`).Expect(http.StatusBadRequest)
+	send(`"Stream":true`).Expect(http.StatusBadRequest)
+	send(`"stream":true,"stream_options":{},"stream_options":{}`).Expect(http.StatusBadRequest)
+	send(`"stream":true,"stream_options":{"include_usage":true,"include_usage":false}`).Expect(http.StatusOK)
+
+	assert.Equal(t, oneCall, r.used())
+}
+
 func TestAModelCallMayBeLargerThanOtherRequests(t *testing.T) {
 	if testing.Short() {
 		t.Skip("sends 8 MiB")

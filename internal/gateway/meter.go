@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
+	"berth/internal/fault"
 	"berth/internal/usage"
 )
 
@@ -18,6 +20,26 @@ var (
 	usagePaths = []string{"usage", "response.usage", "message.usage"}
 	lastEvents = []string{"response.completed", "response.incomplete", "response.failed", "message_stop"}
 )
+
+// askForUsage makes streamed chat report its usage. It refuses a body in which a
+// provider could read another answer to whether it streams than Berth does.
+func askForUsage(body []byte) ([]byte, error) {
+	seen, isClear := map[string]bool{}, true
+	gjson.ParseBytes(body).ForEach(func(key, _ gjson.Result) bool {
+		if strings.EqualFold(key.Str, "stream") || strings.EqualFold(key.Str, "stream_options") {
+			isClear = !seen[key.Str] && (key.Str == "stream" || key.Str == "stream_options")
+			seen[key.Str] = true
+		}
+		return isClear
+	})
+	if !isClear {
+		return nil, fault.Invalid("", "Write stream and stream_options once each, in lower case")
+	}
+	if !gjson.GetBytes(body, "stream").Bool() {
+		return body, nil
+	}
+	return sjson.SetRawBytes(body, "stream_options", []byte(`{"include_usage":true}`))
+}
 
 // meter reads the provider's own count from the reply to one model call.
 type meter struct {

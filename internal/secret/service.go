@@ -122,17 +122,12 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, id)); err != nil {
 		return "", 0, err
 	}
-	return s.open(ctx, namespaceID, id)
+	return s.Unseal(ctx, namespaceID, id)
 }
 
 // Unseal is [Service.Open] for a Credential Source, whose use has been authorized
 // in its Secret's place.
-func (s *Service) Unseal(ctx context.Context, namespaceID, id string) (string, error) {
-	value, _, err := s.open(ctx, namespaceID, id)
-	return value, err
-}
-
-func (s *Service) open(ctx context.Context, namespaceID, id string) (value string, generation int, err error) {
+func (s *Service) Unseal(ctx context.Context, namespaceID, id string) (value string, generation int, err error) {
 	sealed, err := db.Get(ctx, s.DB, access.Missing(access.KindSecret), func(row db.Row) (sealed []byte, err error) {
 		err = row.Scan(&sealed, &generation)
 		return sealed, err

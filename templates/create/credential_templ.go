@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"berth/internal/draft"
+	"berth/internal/provider"
 	"berth/templates/ui"
 )
 
@@ -34,10 +35,11 @@ var methodHints = map[draft.Method]string{
 	draft.Operator:      "The key comes from a setting of the server.",
 }
 
-// methods leaves out those that hand Codex a token, where the Namespace forbids that.
+// methods leaves out those that hand the runtime a key, where the Namespace forbids that.
 func (v *View) methods() []draft.Method {
 	return slices.DeleteFunc(slices.Clone(v.Methods), func(m draft.Method) bool {
-		return v.Standing.RequiresGateway && m != v.Draft.Method && (m == draft.AccessToken || m == draft.IssuedAccount)
+		handsOver := m == draft.AccessToken || m == draft.IssuedAccount || m == draft.APIKey && v.Draft.Provider == provider.Echo
+		return v.Standing.RequiresGateway && m != v.Draft.Method && handsOver
 	})
 }
 
@@ -102,7 +104,7 @@ func credentialFields(v *View) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.KeyScope).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 70, Col: 63}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 72, Col: 63}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -280,7 +282,7 @@ func lookup(v *View, label, prompt, none string) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(none)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 122, Col: 60}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/create/credential.templ`, Line: 124, Col: 60}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {

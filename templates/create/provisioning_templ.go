@@ -32,7 +32,7 @@ func stepsOf(job provisioning.Job) []ui.Step {
 	}
 	var undo []ui.Step
 	if job.Error != nil {
-		tone, undo = ui.Bad, []ui.Step{{Label: "Undo everything", Tone: ui.Busy}}
+		tone, undo = ui.Bad, []ui.Step{{Label: "Remove the Agent again", Tone: ui.Busy}}
 	}
 	return slices.Concat([]ui.Step{save}, ui.StepsAt(deployment.Steps(), job.Step, tone, job.Activity), undo)
 }
@@ -205,7 +205,7 @@ func failure(v *View) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if v.Failure.AgentID == "" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>Everything was undone, and the name is free. Your entries are below.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>No Agent was kept, so the name is free. Your entries are below.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -13,6 +13,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/fault"
 	"berth/internal/plaintext"
+	"berth/internal/provider"
 	"berth/internal/redact"
 	"berth/internal/workspace"
 )
@@ -65,11 +66,14 @@ func (s *Service) secretValues(ctx context.Context, a agent.Agent) ([]string, er
 		return nil, err
 	}
 	for _, id := range append(slices.Collect(maps.Values(active.SecretBindings.SecretIDs())), active.HarnessAuth.SecretID()) {
-		value, err := s.Secrets.Unseal(ctx, a.NamespaceID, id)
+		value, _, err := s.Secrets.Unseal(ctx, a.NamespaceID, id)
 		if err := fault.Ignore(err, fault.NotFound); err != nil {
 			return nil, err
 		}
 		values = append(values, value)
+	}
+	for _, kind := range provider.Kinds() {
+		values = append(values, s.Driver.OperatorKey(kind))
 	}
 	return values, nil
 }
