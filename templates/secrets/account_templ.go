@@ -110,7 +110,7 @@ func issueDialog(typed Typed) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.TextInput(ui.Field{ID: AccountName, Label: "Account name", Value: typed.Name, Required: true, Errors: typed.Problems.At(AccountName)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.TextInput(ui.Field{ID: AccountName, Label: "Secret name for the account", Value: typed.Name, Required: true, Errors: typed.Problems.At(AccountName)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

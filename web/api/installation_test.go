@@ -20,17 +20,22 @@ func TestCapabilitiesSayOnlyWhatIsTrue(t *testing.T) {
 
 	assert.Equal(t, s.Installation.ID, reply.Text("data.id"))
 	for path, want := range map[string]string{
-		"agentProvisioning":       "",
-		"credentialSources.types": "[]",
+		"agentProvisioning":       `{"executionModes":["embedded","dedicated"]}`,
+		"nativeAdmin":             "",
+		"credentialSources.types": `["openai","anthropic","openai-compatible","bearer","chatgpt"]`,
 		"pluginCatalogs":          "[]",
-		"executionModes":          `["embedded"]`,
+		"executionModes":          `["embedded","dedicated"]`,
 		"runtimeInstalled":        "true",
 		"providers.0.models.0.id": `"` + apptest.OpenAIModel() + `"`,
 		"providers.2":             `{"id":"compatible","name":"OpenAI-compatible","needsKey":false,"models":[]}`,
 	} {
 		assert.Equal(t, want, reply.JSON("data.capabilities."+path), path)
 	}
-	assert.Equal(t, reply.JSON("data.capabilities"), s.as(access.Member).Get(s.ns+"/agent-capabilities").JSON("data.capabilities"))
+	ofMember := s.as(access.Member).Get(s.ns + "/agent-capabilities")
+	for _, path := range []string{"executionModes", "providers", "credentialSources", "pluginCatalogs", "runtimeInstalled"} {
+		assert.Equal(t, reply.JSON("data.capabilities."+path), ofMember.JSON("data.capabilities."+path), path)
+	}
+	assert.Empty(t, ofMember.JSON("data.capabilities.agentProvisioning"), "it is given only with the Installation")
 
 	s.Runtime.FailInstall(assert.AnError)
 	s.Runtime.SetInstalled(false)

@@ -43,7 +43,7 @@ func TestAnAdministratorIssuesAnAccountWhichIsThenMarked(t *testing.T) {
 	s.Secret("Plain", apptest.Key)
 	tab := s.Browser(s.Admin).Open("/secrets")
 
-	tab.Fill("Account name", "Build bot").Press("Issue account")
+	tab.Fill("Secret name for the account", "Build bot").Press("Issue account")
 	assert.NotEmpty(t, tab.Error("Token"))
 	assert.Equal(t, []string{"issue-account"}, attributes(tab.Find("dialog[open]"), "id"))
 

@@ -39,6 +39,7 @@ func TestAFailedLaterDeploySaysThatTheAgentWentBack(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	a := s.RunningAgent("Triage")
+	s.switchModel(a, otherGPT.ID)
 	s.Runtime.BehaveOnce(harnesstest.Behavior{ExitAtStart: "no"})
 	require.NotNil(t, s.Deploy(a.ID).Error)
 	s.AwaitStatus(a.ID, agent.Running)
@@ -47,6 +48,7 @@ func TestAFailedLaterDeploySaysThatTheAgentWentBack(t *testing.T) {
 	tab := s.Browser(s.Admin).Open("/agents/" + a.ID)
 
 	assert.Contains(t, tab.Text("#deployment"), wentBack)
+	assert.True(t, tab.Duplicate().Press("Fix and deploy again").Has("#agent-form"))
 	assert.Contains(t, tab.Follow("Versions").Text("#versions"), wentBack)
 	assert.Equal(t, []string{"Failed", "Active"}, tab.Texts("#versions td .badge"))
 	assert.False(t, tab.Has("#versions button"), "neither a failed version nor the active one is rolled back to")

@@ -95,7 +95,7 @@ func TestScreensOfKeysInUseAreAccessible(t *testing.T) {
 	p.see("The account was not issued")
 	require.Equal(t, apptest.Key, p.value("Token"))
 	p.inspect("secrets-issue-refused")
-	p.fill("Account name", "Build bot")
+	p.fill("Secret name for the account", "Build bot")
 	p.pressEnter()
 	p.see("Issued the account")
 	p.click("Secrets")
