@@ -184,13 +184,15 @@ WITH
     actions (action) AS (VALUES
         ('create'), ('read'), ('update'), ('delete'), ('operate'), ('deploy'), ('administer')),
     kinds (kind) AS (VALUES
-        ('installation'), ('namespace'), ('secret'), ('credential_source'), ('configuration'), ('agent'))
+        ('installation'), ('namespace'), ('secret'), ('credential_source'), ('configuration'), ('agent'),
+        ('mcp_server'), ('preset'))
 INSERT INTO role_permissions (role_id, action, resource_kind)
 SELECT roles.id, action, kind FROM roles, actions, kinds
 WHERE roles.id = 'role_installation_admin'
    OR roles.id = 'role_namespace_admin' AND kind <> 'installation' AND (action, kind) <> ('create', 'namespace')
    OR roles.id IN ('role_viewer', 'role_member', 'role_builder') AND action = 'read' AND kind <> 'installation'
-   OR roles.id IN ('role_member', 'role_builder') AND action = 'create' AND kind IN ('agent', 'configuration')
+   OR roles.id IN ('role_member', 'role_builder') AND action = 'create' AND kind IN ('agent', 'configuration', 'preset')
+   OR roles.id = 'role_builder' AND action = 'create' AND kind = 'mcp_server'
    OR roles.id = 'role_builder' AND action IN ('create', 'operate') AND kind = 'secret'
    OR roles.id = 'role_builder' AND action = 'operate' AND kind = 'credential_source'
    OR roles.id = 'role_owner' AND action <> 'create' AND kind NOT IN ('installation', 'namespace')

@@ -53,6 +53,7 @@ CREATE TABLE agents (
     key_secret_kind     TEXT NOT NULL DEFAULT '',
     key_secret_id       TEXT REFERENCES secrets,
     key_source_id       TEXT REFERENCES credential_sources,
+    plugins             TEXT NOT NULL DEFAULT '{}',
     native_admin        INTEGER NOT NULL DEFAULT 0,
     -- Identifies the default files that its initial ones were written against.
     defaults_id         TEXT NOT NULL,
@@ -85,6 +86,15 @@ CREATE TRIGGER agent_leaves_configuration AFTER DELETE ON agents BEGIN
     UPDATE configurations SET agent_count = agent_count - 1 WHERE id = old.configuration_id;
 END;
 -- +goose StatementEnd
+
+-- The MCP servers among an Agent's plugins.
+CREATE TABLE agent_servers (
+    agent_id  TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    server_id TEXT NOT NULL REFERENCES mcp_servers,
+    enabled   INTEGER NOT NULL,
+    PRIMARY KEY (agent_id, server_id)
+);
+CREATE INDEX agent_servers_by_server ON agent_servers (server_id);
 
 -- Held until the first deploy has succeeded.
 CREATE TABLE initial_files (
@@ -210,6 +220,8 @@ SELECT id, 'secret', secret_id FROM agents JOIN configuration_secrets USING (con
 UNION ALL
 SELECT agent_id, 'secret', secret_id FROM revisions JOIN revision_secrets ON revision_id = id
 UNION ALL
+SELECT agent_id, 'secret', secret_id FROM agent_servers JOIN mcp_servers ON id = server_id WHERE enabled AND secret_id IS NOT NULL
+UNION ALL
 SELECT id, 'credential_source', key_source_id FROM agents WHERE key_source_id IS NOT NULL
 UNION ALL
 SELECT agent_id, 'credential_source', source_id FROM revisions WHERE source_id IS NOT NULL;
@@ -237,6 +249,12 @@ SELECT namespace_id, 'agent', id, name FROM agents
 UNION ALL
 SELECT namespace_id, 'secret', id, name FROM secrets
 UNION ALL
+SELECT server_id, 'agent', id, name FROM agent_servers JOIN agents ON id = agent_id
+UNION ALL
+SELECT secret_id, 'mcp_server', id, name FROM mcp_servers
+UNION ALL
+SELECT namespace_id, 'mcp_server', id, name FROM mcp_servers
+UNION ALL
 SELECT secret_id, 'credential_source', id, name FROM credential_sources
 UNION ALL
 SELECT namespace_id, 'credential_source', id, name FROM credential_sources
@@ -256,5 +274,7 @@ SELECT 'installation', 'installation', '', name FROM installation
 UNION ALL SELECT id, 'namespace', id, name FROM namespaces
 UNION ALL SELECT id, 'secret', namespace_id, name FROM secrets
 UNION ALL SELECT id, 'credential_source', namespace_id, name FROM credential_sources
+UNION ALL SELECT id, 'mcp_server', namespace_id, name FROM mcp_servers
+UNION ALL SELECT id, 'preset', namespace_id, name FROM presets
 UNION ALL SELECT id, 'configuration', namespace_id, id FROM configurations
 UNION ALL SELECT id, 'agent', namespace_id, name FROM agents;

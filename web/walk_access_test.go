@@ -14,7 +14,9 @@ const (
 
 // withAccessRoutes adds the routes about people and their permissions.
 func withAccessRoutes(routes map[string]guardedRoute) map[string]guardedRoute {
-	maps.Copy(routes, peopleRoutes)
+	for _, more := range []map[string]guardedRoute{peopleRoutes, pluginRoutes, presetRoutes, slackRoutes, approvalRoutes} {
+		maps.Copy(routes, more)
+	}
 	maps.Copy(routes, homeRoutes(" /iam", " /console/installation/access", installationAdmin, installationAdmin, `"resourceKind":"installation"`))
 	maps.Copy(routes, homeRoutes(inNamespace+"/iam", " /console/access", viewer, namespaceAdmin, `"resourceKind":"agent","resourceId":"$agents"`))
 	return routes

@@ -15,8 +15,8 @@ type Actor struct {
 	Name string
 }
 
-// Cleanup is Berth removing what a draft or a deleted Agent left unused. It may
-// delete Secrets, Credential Sources and Configurations, and nothing else.
+// Cleanup is Berth removing what a draft, a failed provisioning or a deleted Agent
+// left behind. It may delete such things, and do nothing else.
 var Cleanup = Actor{ID: "sys_cleanup", Name: "Berth clean-up"}
 
 // Host is whoever runs a command with access to the data directory. It names
@@ -49,21 +49,27 @@ const (
 	KindNamespace     Kind = "namespace"
 	KindSecret        Kind = "secret"
 	KindSource        Kind = "credential_source"
+	KindServer        Kind = "mcp_server"
+	KindPreset        Kind = "preset"
 	KindConfiguration Kind = "configuration"
 	KindAgent         Kind = "agent"
 )
 
 // Kinds lists every Kind, from the widest.
 func Kinds() []Kind {
-	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret, KindSource}
+	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret, KindSource, KindServer, KindPreset}
 }
 
 // Label is the kind's name for people.
 func (k Kind) Label() string {
-	if k == KindSource {
+	switch k {
+	case KindSource:
 		return "Credential Source"
+	case KindServer:
+		return "MCP server"
+	default:
+		return strings.ToUpper(string(k[:1])) + string(k[1:])
 	}
-	return strings.ToUpper(string(k[:1])) + string(k[1:])
 }
 
 // Role identifies a list of permissions.
@@ -110,6 +116,12 @@ func Secret(namespaceID, id string) Resource { return Resource{KindSecret, names
 
 // Source is a Credential Source in a Namespace.
 func Source(namespaceID, id string) Resource { return Resource{KindSource, namespaceID, id} }
+
+// Server is an MCP server in a Namespace.
+func Server(namespaceID, id string) Resource { return Resource{KindServer, namespaceID, id} }
+
+// Preset is a Preset in a Namespace.
+func Preset(namespaceID, id string) Resource { return Resource{KindPreset, namespaceID, id} }
 
 // Configuration is a Configuration in a Namespace.
 func Configuration(namespaceID, id string) Resource {

@@ -16,6 +16,7 @@ import (
 	"berth/internal/audit/trail"
 	"berth/internal/browserchat"
 	"berth/internal/capability"
+	"berth/internal/catalog"
 	"berth/internal/chat"
 	"berth/internal/chatgpt"
 	"berth/internal/compute"
@@ -32,10 +33,13 @@ import (
 	"berth/internal/installation"
 	"berth/internal/jobs"
 	"berth/internal/live"
+	"berth/internal/mcpserver"
 	"berth/internal/namespace"
+	"berth/internal/preset"
 	"berth/internal/provider"
 	"berth/internal/provisioning"
 	"berth/internal/secret"
+	"berth/internal/slack"
 	"berth/internal/sso"
 	"berth/internal/usage"
 	"berth/internal/workspace/editor"
@@ -52,6 +56,7 @@ type Parts struct {
 	Changes   *live.Hub
 	Providers *provider.Client
 	ChatGPT   chatgpt.Client
+	SlackURL  string
 	Log       *slog.Logger
 	// SSO is nil unless people can sign in with an OpenID provider.
 	SSO *sso.Client
@@ -75,6 +80,10 @@ type App struct {
 	Configurations *configuration.Service
 	Connections    *connection.Service
 	Sources        *credential.Service
+	Servers        *mcpserver.Service
+	Catalog        *catalog.Service
+	Presets        *preset.Service
+	Slack          *slack.Directory
 	Usage          *usage.Service
 	Gateway        *gateway.Gateway
 	Capabilities   *capability.Service
@@ -110,6 +119,9 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Configurations = &configuration.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Harness: p.Harness}
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
 	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections, ChatGPT: p.ChatGPT}
+	a.Servers = &mcpserver.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Connections: a.Connections}
+	a.Catalog = &catalog.Service{Access: a.Access, Secrets: a.Secrets, Servers: a.Servers, OpenClaw: p.Harness, ChatGPT: p.ChatGPT}
+	a.Slack = &slack.Directory{Access: a.Access, Secrets: a.Secrets, URL: p.SlackURL}
 	a.Usage = &usage.Service{DB: database, Access: a.Access, Log: p.Log}
 	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
@@ -120,6 +132,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes, HasBrowserChat: p.BrowserOrigin != nil,
 		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
 	}
+	a.Presets = &preset.Service{DB: database, Access: a.Access, Agents: a.Agents, Configurations: a.Configurations}
 	a.Deployments = &deployment.Service{
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"berth/internal/compute"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 )
 
@@ -33,6 +34,8 @@ type Harness interface {
 	// Installed reports, without blocking, whether Install has finished, in
 	// this process or another.
 	Installed() bool
+	// Plugins lists those that ship with the installed runtime, with their tools.
+	Plugins() ([]plugin.Entry, error)
 	// Admit checks a Configuration's values against the installed runtime's
 	// schema. Problems are faults whose paths point into values, and whose
 	// messages never quote a value.
@@ -49,7 +52,10 @@ type Spec struct {
 	// AccessToken stands in for ModelKey where Codex signs in as a service account.
 	AccessToken string
 	// Env holds the values of the Configuration's Secret bindings.
-	Env map[string]string
+	Env     map[string]string
+	Plugins plugin.Selections
+	// Servers holds each enabled MCP server among the Plugins, by ID.
+	Servers map[string]plugin.Endpoint
 	// Token is what Berth will present to the runtime.
 	Token string
 	// BrowserOrigin is where people open the Agent's browser chat, if it has one.
@@ -59,6 +65,9 @@ type Spec struct {
 // Secrets lists the values to mask in whatever the runtime says.
 func (s Spec) Secrets() []string {
 	secrets := slices.AppendSeq([]string{s.Token, s.ModelKey, s.AccessToken}, maps.Values(s.Env))
+	for _, server := range s.Servers {
+		secrets = append(secrets, server.Token)
+	}
 	slices.Sort(secrets)
 	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
@@ -71,6 +80,9 @@ type Endpoint struct {
 	// serves its Control UI.
 	Runtime     Runtime
 	BrowserChat bool
+	// Plugins and Servers are for a [Turn].
+	Plugins plugin.Selections
+	Servers map[string]plugin.Endpoint
 }
 
 // Turn is a message in a conversation. The runtime remembers earlier turns of
@@ -78,6 +90,20 @@ type Endpoint struct {
 type Turn struct {
 	Session string
 	Message string
+	// Plugins and Servers are those that the runtime was launched with.
+	Plugins plugin.Selections
+	Servers map[string]plugin.Endpoint
+	// Approve asks a person about a call, and blocks until they answer or ctx
+	// ends, which refuses it. Several may be waiting at once.
+	Approve func(ctx context.Context, call Request) bool
+}
+
+// Request is a call that waits for approval. Its text is short and on one line.
+type Request struct {
+	// PluginID is empty for a call that is not a selected plugin's.
+	PluginID, Tool string
+	// Summary describes the call's input.
+	Summary string
 }
 
 // Event is progress within a turn. One of its fields is set.

@@ -98,7 +98,7 @@ func (l Links) Namespace(id, beneath string) string {
 	return l.Page("/namespaces/" + url.PathEscape(id) + beneath)
 }
 
-// Resource is the page of an Agent, a Secret or a source. Other resources have none.
+// Resource is the page of a resource, or nothing if its kind has none.
 func (l Links) Resource(r access.Resource) string {
 	switch r.Kind {
 	case access.KindAgent:
@@ -107,6 +107,10 @@ func (l Links) Resource(r access.Resource) string {
 		return l.Secret(r.ID, "")
 	case access.KindSource:
 		return l.Source(r.ID, "")
+	case access.KindServer:
+		return l.Page(string(Servers) + "/" + url.PathEscape(r.ID))
+	case access.KindPreset:
+		return l.Page(string(Presets) + "/" + url.PathEscape(r.ID))
 	default:
 		return ""
 	}

@@ -54,6 +54,10 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.provisioningRoutes()
 	s.workspaceRoutes()
 	s.chatRoutes()
+	s.approvalRoutes()
+	s.pluginRoutes()
+	s.presetRoutes()
+	s.directoryRoutes()
 
 	root.GET("/openapi.json", serveDocument(s.huma.OpenAPI()))
 }

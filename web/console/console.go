@@ -93,6 +93,9 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountAccess(g)
 	con.mountSources(g)
 	con.mountTabs(g)
+	con.mountServers(g)
+	con.mountPresets(g)
+	con.mountApprovals(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))

@@ -17,7 +17,7 @@ import (
 func saveRole(tab *webtest.Tab, name string, permissions ...string) *webtest.Tab {
 	boxes := tab.Find("[type=checkbox]").RemoveAttr("checked")
 	for _, permission := range permissions {
-		boxes.Filter(`[value="` + permission + `"]`).SetAttr("checked", "")
+		boxes.Filter(`[value="`+permission+`"]`).SetAttr("checked", "")
 	}
 	return tab.Fill("Role name", name).Press("Save Role")
 }
