@@ -21,6 +21,7 @@ type Harness struct {
 	cache *toolchain.Cache
 	// seenInstalled spares each page of the form a walk through the cache.
 	seenInstalled atomic.Bool
+	bundled       atomic.Pointer[[]manifest] // nil until first read
 
 	compiling sync.Mutex
 	compiled  *jsonschema.Schema // nil until the first Admit
