@@ -1,5 +1,5 @@
 // Package chatgpt signs in to ChatGPT as Codex does on a machine with no
-// browser, and keeps that sign-in fresh.
+// browser, keeps that sign-in fresh, and reads Codex's catalogue of plugins.
 //
 // The flow resembles OAuth's device grant but is OpenAI's own: once a person
 // has entered the code, a poll yields an authorization code and its PKCE
@@ -50,6 +50,10 @@ type Client struct {
 func (c Client) Backend() string {
 	return strings.TrimRight(cmp.Or(c.BackendURL, DefaultBackendURL), "/")
 }
+
+// Service is the parent of [Client.Backend], under which ChatGPT serves a
+// workspace's policies and plugins.
+func (c Client) Service() string { return strings.TrimSuffix(c.Backend(), "/codex") }
 
 func (c Client) auth(path string) string {
 	return strings.TrimRight(cmp.Or(c.AuthURL, DefaultAuthURL), "/") + path

@@ -19,7 +19,8 @@ import (
 const (
 	codeLifetime    = 15 * time.Minute
 	defaultInterval = 5 * time.Second
-	maxReplyBytes   = 64 << 10
+	// maxReplyBytes leaves room for a page of the plugin catalogue.
+	maxReplyBytes = 16 << 20
 )
 
 // Attempt is a sign-in that waits for a person to enter UserCode at URL.

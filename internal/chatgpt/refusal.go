@@ -2,6 +2,7 @@ package chatgpt
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -16,6 +17,11 @@ type refusedError struct {
 func (e *refusedError) Error() string { return fmt.Sprintf("HTTP status %d", e.status) }
 
 func (e *refusedError) mentions(word string) bool { return strings.Contains(e.code, word) }
+
+func hasStatus(err error, status int) bool {
+	refusal, refused := errors.AsType[*refusedError](err)
+	return refused && refusal.status == status
+}
 
 // refusalOf finds the code in OAuth's form of an error or in OpenAI's.
 func refusalOf(status int, body []byte) *refusedError {

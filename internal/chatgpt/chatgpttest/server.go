@@ -43,6 +43,7 @@ type Server struct {
 	// refresh holds the code that refuses each refresh token, or "" if it works.
 	refresh   map[string]string
 	refreshes int
+	catalogue catalogue
 }
 
 // New starts a server that stops when the test ends.
@@ -65,6 +66,8 @@ func New(t testing.TB) *Server {
 	routes.Handle("GET /backend-api/wham/config/bundle", s.lookup(object{}))
 	routes.Handle("GET "+backendPath+"/models", s.lookup(object{"models": []object{}}))
 	routes.HandleFunc("POST "+backendPath+"/responses", s.respond)
+	routes.Handle("GET /backend-api/ps/plugins/list", s.pluginService(listPlugins))
+	routes.Handle("POST /backend-api/ps/apps/batch", s.pluginService(describeApps))
 	listener := httptest.NewServer(routes)
 	t.Cleanup(func() {
 		listener.CloseClientConnections()
