@@ -6,6 +6,11 @@ import (
 	"berth/web/webtest"
 )
 
-var slackRoutes = map[string]guardedRoute{}
+var slackRoutes = map[string]guardedRoute{
+	"POST" + inNamespace + "/channel-directory/lookup": {rank: namespaceAdmin, status: ok, body: `{"secretId":"$slackToken","kind":"users"}`},
+}
 
-func (s scene) addSlack(t *testing.T, _ *webtest.Site) { t.Helper() }
+func (s scene) addSlack(t *testing.T, site *webtest.Site) {
+	t.Helper()
+	_, s["slackToken"] = site.SlackWorkspace()
+}
