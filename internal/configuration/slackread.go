@@ -14,7 +14,7 @@ func (d Document) Slack() (Slack, error) {
 		return Slack{}, err
 	}
 	r := slackReader{doc: d}
-	r.Enabled = r.flag(slackPath.To("enabled"), d.at(slackPath) != nil)
+	r.Enabled = r.flag(slackPath.To("enabled"), len(d.at(slackPath).Children()) > 0)
 	r.RequireMention = r.flag(slackPath.To("requireMention"), true)
 	r.readChannels()
 	r.readDirectMessages()
