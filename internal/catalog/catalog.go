@@ -2,12 +2,11 @@
 // OpenClaw, a Namespace's MCP servers, and Codex's hosted catalogue.
 //
 // Every operation is for someone who may create Agents in the Namespace, or
-// update at least one of them.
+// update the one that the query names.
 package catalog
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"berth/internal/access"
@@ -18,6 +17,11 @@ import (
 	"berth/internal/mcpserver"
 	"berth/internal/plugin"
 	"berth/internal/secret"
+)
+
+const (
+	harnessPath = "/harnessId"
+	pluginPath  = "/pluginId"
 )
 
 // Service holds the operations, all of which only read.
@@ -32,6 +36,8 @@ type Service struct {
 // Query says whose plugins are wanted.
 type Query struct {
 	Harness harness.ID
+	// AgentID is the Agent being edited, and empty for a new one.
+	AgentID string
 	// SecretID or else Token opens the hosted catalogue. Token is never stored.
 	SecretID, Token string
 	// Cursor is an earlier page's NextCursor.
@@ -45,13 +51,13 @@ type Page struct {
 }
 
 // Local lists the plugins that are known without the network: the MCP servers
-// that actor may read, then those that ship with the Harness.
-func (s *Service) Local(ctx context.Context, actor access.Actor, namespaceID string, id harness.ID) ([]plugin.Entry, error) {
-	if err := s.admit(ctx, actor, namespaceID, id); err != nil {
+// that actor may read, then those that ship with OpenClaw, once it is installed.
+func (s *Service) Local(ctx context.Context, actor access.Actor, namespaceID string, q Query) ([]plugin.Entry, error) {
+	if err := s.admit(ctx, actor, namespaceID, q); err != nil {
 		return nil, err
 	}
 	entries, err := s.servers(ctx, actor, namespaceID)
-	if err != nil || id != harness.OpenClaw {
+	if err != nil || q.Harness != harness.OpenClaw || !s.OpenClaw.Installed() {
 		return entries, err
 	}
 	bundled, err := s.OpenClaw.Plugins()
@@ -70,7 +76,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID stri
 	if q.Cursor != "" {
 		return s.Discover(ctx, actor, namespaceID, q)
 	}
-	local, err := s.Local(ctx, actor, namespaceID, q.Harness)
+	local, err := s.Local(ctx, actor, namespaceID, q)
 	if err != nil || q.Harness != harness.Codex || q.SecretID+q.Token == "" {
 		return Page{Plugins: local}, err
 	}
@@ -80,7 +86,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID stri
 
 // Details describes one plugin from any catalogue, with its tools.
 func (s *Service) Details(ctx context.Context, actor access.Actor, namespaceID string, q Query, pluginID string) (plugin.Entry, error) {
-	if err := s.admit(ctx, actor, namespaceID, q.Harness); err != nil {
+	if err := s.admit(ctx, actor, namespaceID, q); err != nil {
 		return plugin.Entry{}, err
 	}
 	switch origin := plugin.OriginOf(pluginID); {
@@ -96,34 +102,20 @@ func (s *Service) Details(ctx context.Context, actor access.Actor, namespaceID s
 	return plugin.Entry{}, missing(q.Harness)
 }
 
-const (
-	harnessPath = "/harnessId"
-	pluginPath  = "/pluginId"
-)
-
 func missing(id harness.ID) error {
 	return fault.At(fault.NotFound, pluginPath, "%s has no such plugin. Choose one from the list", id.Label())
 }
 
 // admit authorizes an operation, and checks the Harness that it is about.
-func (s *Service) admit(ctx context.Context, actor access.Actor, namespaceID string, id harness.ID) error {
+func (s *Service) admit(ctx context.Context, actor access.Actor, namespaceID string, q Query) error {
 	action := access.Create
-	updatesAll, err := s.Access.Allows(ctx, actor, access.Update, access.Agent(namespaceID, ""))
-	if err != nil {
-		return err
-	}
-	own, err := db.Get(ctx, s.Servers.DB, nil, db.Column[string], access.Shared(access.Permission{Action: access.Update, Kind: access.KindAgent})+` LIMIT 1`,
-		actor.Param(), sql.Named("namespace", namespaceID))
-	if err != nil {
-		return err
-	}
-	if updatesAll || own != "" {
+	if q.AgentID != "" {
 		action = access.Update
 	}
-	if err := s.Access.Require(ctx, actor, action, access.Agent(namespaceID, own)); err != nil {
+	if err := s.Access.Require(ctx, actor, action, access.Agent(namespaceID, q.AgentID)); err != nil {
 		return err
 	}
-	if id != harness.OpenClaw && id != harness.Codex {
+	if q.Harness != harness.OpenClaw && q.Harness != harness.Codex {
 		return fault.Invalid(harnessPath, "Harness must be “%s” or “%s”", harness.OpenClaw, harness.Codex)
 	}
 	return nil

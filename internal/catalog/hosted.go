@@ -20,7 +20,7 @@ const (
 // Discover returns a page of Codex's hosted catalogue. A rejected token is an
 // invalid request, unlike a rate limit or an outage.
 func (s *Service) Discover(ctx context.Context, actor access.Actor, namespaceID string, q Query) (Page, error) {
-	if err := s.admit(ctx, actor, namespaceID, q.Harness); err != nil {
+	if err := s.admit(ctx, actor, namespaceID, q); err != nil {
 		return Page{}, err
 	}
 	if q.Harness != harness.Codex {
