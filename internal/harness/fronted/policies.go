@@ -3,4 +3,8 @@ package fronted
 import "berth/internal/plugin"
 
 // PluginPolicies says what a launch enforces of an Agent's plugin selections.
-var PluginPolicies = plugin.Policies{}
+// Codex has the plugins, but the gateway starts its threads, and decides for
+// them that nothing asks for approval.
+var PluginPolicies = plugin.Policies{
+	plugin.Server: {Defaults: plugin.PolicyControls{Enabled: true}, Tools: plugin.PolicyControls{Enabled: true}},
+}

@@ -34,9 +34,9 @@ func (h *Harness) Admit(_ context.Context, values json.RawMessage) error {
 	}
 	err = schema.Validate(config)
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return refusal(problemsIn(failure))
+		return refusal(append(problemsIn(failure), slackProblems(config)...))
 	}
-	return err
+	return cmp.Or(err, refusal(slackProblems(config)))
 }
 
 // refusal reports problems in a stable order. It returns nil if there are none.

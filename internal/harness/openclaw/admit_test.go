@@ -31,6 +31,7 @@ var admitted = map[string]string{
 	"a variable for a URL":     `{"env":{"vars":{"NOTES":"http://127.0.0.1:1"}},"mcp":{"servers":{"notes":{"url":"${NOTES}/mcp"}}}}`,
 	"a variable for a choice":  `{"env":{"vars":{"LEVEL":"debug"}},"logging":{"level":"${LEVEL}"}}`,
 	"keys that have defaults":  `{"channels":{"telegram":{"enabled":false,"botToken":"${BOT_TOKEN}"}}}`,
+	"Slack":                    `{"channels":` + openclawtest.SlackChannels + `}`,
 	"a number beyond a double": `{"agents":{"defaults":{"params":{"seed":9007199254740993}}}}`,
 }
 
@@ -80,6 +81,10 @@ var refused = map[string]struct{ values, path, message string }{
 	"a mistake behind a plugin's own reference": {
 		`{"plugins":{"entries":{"webhooks":{"enabled":true,"config":{"routes":{"a":7}}}}}}`, "/plugins/entries/webhooks/config/routes/a",
 		"plugins.entries.webhooks.config.routes.a must be an object",
+	},
+	"a mistake in Slack's settings": {
+		`{"channels":{"slack":{"channels":{"C0123ABCD":{"requireMention":"hunter2"}}}}}`, "/channels/slack/channels/C0123ABCD/requireMention",
+		"channels.slack.channels.C0123ABCD.requireMention must be true or false",
 	},
 	"an array": {`["hunter2"]`, "", "The Configuration must be a JSON object"},
 }

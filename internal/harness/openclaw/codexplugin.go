@@ -5,11 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 
-	"berth/internal/compute"
-	"berth/internal/fault"
 	"berth/internal/toolchain"
 )
 
@@ -40,30 +37,4 @@ func dropCodexBuilds(_ context.Context, _ toolchain.Node, dir string) error {
 		err = errors.Join(err, modules.RemoveAll(build))
 	}
 	return err
-}
-
-// copyPlugin replaces $2 with a copy of $1, links $4 to $3, and becomes the
-// command that follows. It runs inside the sandbox, with the Agent's rights.
-const copyPlugin = `rm -rf "$2" && cp -Rp "$1" "$2" && mkdir -p "${4%/*}" && ln -s "$3" "$4" && shift 4 && exec "$@"`
-
-// withCodexPlugin makes each start of gateway begin with a fresh copy of the
-// plugin. OpenClaw trusts an official plugin only if it finds it as an npm
-// install in its state directory, where it also expects to be able to write,
-// with a link back to OpenClaw itself.
-func (h *Harness) withCodexPlugin(gateway compute.Process, at compute.Placement) (compute.Process, error) {
-	installed, err := h.installation()
-	if err != nil {
-		return compute.Process{}, err
-	}
-	source, ok := h.cache.FindPackage(codexPlugin)
-	if !ok {
-		return compute.Process{}, fault.New(fault.DependencyUnavailable, "%s is not installed yet. Deploy the Agent again", codexPlugin.Title)
-	}
-	target := path.Join(at.State, "npm")
-	gateway.Command = append([]string{
-		"/bin/sh", "-c", copyPlugin, "sh",
-		source, target, npmPackage.Root(installed.dir), npmPackage.Root(codexPlugin.Root(target)),
-	}, gateway.Command...)
-	gateway.Installs = append(gateway.Installs, source)
-	return gateway, nil
 }

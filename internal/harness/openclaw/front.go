@@ -2,11 +2,11 @@ package openclaw
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"berth/internal/compute"
+	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/provider"
 )
@@ -16,10 +16,13 @@ import (
 const codexID = string(harness.Codex)
 
 // LaunchFront returns a gateway that hands each turn to the Codex app-server on
-// at.CompanionPort, presenting spec.Token. It is not given the model key.
-// codexProvider is the app-server's own ID for the Agent's provider.
+// at.CompanionPort, presenting spec.Token. The model key and the Agent's plugins
+// are for Codex alone. codexProvider is its own ID for the Agent's provider.
 func (h *Harness) LaunchFront(spec harness.Spec, at compute.Placement, codexProvider string) (compute.Process, error) {
-	spec.ModelKey = ""
+	if err := checkCodexKeepsPlugins(spec); err != nil {
+		return compute.Process{}, err
+	}
+	spec.ModelKey, spec.Plugins, spec.Servers = "", nil, nil
 	gateway, err := h.launch(spec, at, func(config object) {
 		applyCodexPlugin(config, at)
 		applyCodexModels(config, spec.Model, codexProvider)
@@ -27,15 +30,29 @@ func (h *Harness) LaunchFront(spec harness.Spec, at compute.Placement, codexProv
 	if err != nil {
 		return compute.Process{}, err
 	}
-	return h.withCodexPlugin(gateway, at)
+	return h.withOfficialPlugin(gateway, at, codexPlugin)
+}
+
+// checkCodexKeepsPlugins refuses a tool policy beside MCP servers. The gateway
+// cannot apply one to Codex's own tools, so it switches the servers off instead.
+func checkCodexKeepsPlugins(spec harness.Spec) error {
+	config, err := decodeValues(spec.Values)
+	if err != nil || len(spec.Servers) == 0 {
+		return err
+	}
+	for _, key := range []string{"allow", "deny"} {
+		if len(list(section(config, "tools"), key)) > 0 {
+			return fault.New(fault.InvalidRequest,
+				"Codex cannot use MCP servers behind a gateway that has tools.%s. Remove that from the Configuration, or turn the servers off", key)
+		}
+	}
+	return nil
 }
 
 func applyCodexPlugin(config object, at compute.Placement) {
 	plugins := section(config, "plugins")
 	plugins["enabled"] = true
-	if allowed, _ := plugins["allow"].([]any); !slices.Contains(allowed, any(codexID)) {
-		plugins["allow"] = append(allowed, codexID)
-	}
+	include(plugins, "allow", codexID)
 	// The memory plugin loads even when it is not allowed.
 	if lookup(config, "memory", "search", "enabled") == false {
 		setDefault(section(plugins, "slots"), "memory", "none")

@@ -31,6 +31,10 @@ func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness f
 	if err != nil {
 		return compute.Process{}, err
 	}
+	manifests, err := h.manifests()
+	if err != nil {
+		return compute.Process{}, err
+	}
 	config, err := decodeValues(spec.Values)
 	if err != nil {
 		return compute.Process{}, err
@@ -39,15 +43,36 @@ func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness f
 	applyPlacement(config, at)
 	applyControlUI(config, spec)
 	applyHarness(config)
+	applyBundled(config, spec.Plugins, manifests)
+	serverTokens := applyServers(config, spec)
+	if usesSlack(config) {
+		loadPlugin(config, slackID)
+	}
 	encoded, err := json.MarshalIndent(config, "", "  ")
 	if err != nil {
 		return compute.Process{}, fmt.Errorf("encode %s: %w", configFile, err)
 	}
 
+	gateway := compute.Process{
+		Command:   installed.command("gateway", "run"),
+		Env:       installed.gatewayEnvironment(spec, at),
+		Files:     map[string][]byte{configFile: encoded},
+		Installs:  append(installed.node.Dirs(), installed.dir),
+		ReadyPath: readyPath(config),
+		Secrets:   spec.Secrets(),
+	}
+	maps.Copy(gateway.Env, serverTokens)
+	if usesSlack(config) {
+		return h.withOfficialPlugin(gateway, at, slackPlugin)
+	}
+	return gateway, nil
+}
+
+func (i installation) gatewayEnvironment(spec harness.Spec, at compute.Placement) map[string]string {
 	// Bindings come first, so that none can replace a variable of Berth's.
 	env := map[string]string{}
 	maps.Copy(env, spec.Env)
-	maps.Copy(env, installed.environment())
+	maps.Copy(env, i.environment())
 	env["OPENCLAW_STATE_DIR"] = at.State
 	env["OPENCLAW_CONFIG_PATH"] = path.Join(at.Settings, configFile)
 	// The variable outranks the file, and a Configuration can set variables.
@@ -56,13 +81,14 @@ func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness f
 	if spec.ModelKey != "" {
 		env[keyVariable] = spec.ModelKey
 	}
+	return env
+}
 
-	return compute.Process{
-		Command:   installed.command("gateway", "run"),
-		Env:       env,
-		Files:     map[string][]byte{configFile: encoded},
-		Installs:  append(installed.node.Dirs(), installed.dir),
-		ReadyPath: "/readyz",
-		Secrets:   spec.Secrets(),
-	}, nil
+// readyPath avoids /readyz where that also asks each channel, since an outage
+// at Slack would then take Chat away too.
+func readyPath(config object) string {
+	if config["channels"] != nil {
+		return "/startupz"
+	}
+	return "/readyz"
 }

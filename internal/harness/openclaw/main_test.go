@@ -7,4 +7,4 @@ import (
 	"berth/internal/loopbacktest"
 )
 
-func TestMain(m *testing.M) { loopbacktest.Main(m, openclawtest.Install) }
+func TestMain(m *testing.M) { loopbacktest.Main(m, openclawtest.Install, openclawtest.InstallSlack) }

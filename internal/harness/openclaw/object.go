@@ -3,6 +3,7 @@ package openclaw
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -42,6 +43,19 @@ func section(parent object, path ...string) object {
 		parent = child
 	}
 	return parent
+}
+
+// list returns the array at key, or nil if there is none.
+func list(parent object, key string) []any {
+	items, _ := parent[key].([]any)
+	return items
+}
+
+// include adds item to the array at key, unless it is there.
+func include(parent object, key, item string) {
+	if items := list(parent, key); !slices.Contains(items, any(item)) {
+		parent[key] = append(items, item)
+	}
 }
 
 // envRef is how a Configuration takes a secret from the environment.

@@ -52,8 +52,15 @@ func applyQuietDefaults(config object, model provider.Target) {
 // needsPlugins reports whether config asks for anything that OpenClaw does
 // through a plugin.
 func needsPlugins(config object, model provider.Target) bool {
-	for _, feature := range []string{"plugins", "channels", "browser", "memory", "talk", "tts", "tools.web"} {
+	for _, feature := range []string{"plugins", "browser", "memory", "talk", "tts", "tools.web"} {
 		if lookup(config, strings.Split(feature, ".")...) != nil {
+			return true
+		}
+	}
+	// Slack's plugin is loaded by itself.
+	channels, _ := config["channels"].(object)
+	for name := range channels {
+		if name != slackID {
 			return true
 		}
 	}

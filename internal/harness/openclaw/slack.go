@@ -3,6 +3,7 @@ package openclaw
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"berth/internal/toolchain"
 )
@@ -30,4 +31,20 @@ func UsesSlack(values json.RawMessage) bool {
 func usesSlack(config object) bool {
 	channel, _ := lookup(config, "channels", slackID).(object)
 	return len(channel) > 0 && channel["enabled"] != false
+}
+
+// slackProblems finds the settings that the schema allows, but with which
+// OpenClaw would drop every direct message.
+func slackProblems(config object) []problem {
+	if !usesSlack(config) {
+		return nil
+	}
+	channel, at := section(config, "channels", slackID), []string{"channels", slackID, "allowFrom"}
+	switch people := list(channel, "allowFrom"); {
+	case channel["dmPolicy"] == "open" && !slices.Contains(people, any("*")):
+		return []problem{{path: at, complaint: `must include "*" while dmPolicy is "open"`}}
+	case channel["dmPolicy"] == "allowlist" && len(people) == 0:
+		return []problem{{path: at, complaint: `must name at least one person while dmPolicy is "allowlist"`}}
+	}
+	return nil
 }
