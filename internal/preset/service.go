@@ -15,9 +15,6 @@ import (
 	"berth/internal/naming"
 )
 
-// GenerationPath is where an edit that came too late is refused.
-const GenerationPath = "/expectedGeneration"
-
 const selectFrom = `SELECT id, namespace_id, name, description, template_json, generation, created_at FROM `
 
 // Service holds the operations on Presets.
@@ -88,7 +85,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 			return err
 		}
 		if patch.ExpectedGeneration != current.Generation {
-			return fault.At(fault.ResourceConflict, GenerationPath, "This Preset has changed since you opened it. Compare the two versions before you save again")
+			return fault.At(fault.ResourceConflict, "/expectedGeneration", "This Preset has changed since you opened it. Compare the two versions before you save again")
 		}
 		stored, err := encode(current.Template)
 		if err != nil {
