@@ -2,7 +2,8 @@
 //
 // A turn belongs to the server, not to the request that began it, so it goes on
 // through a reload. The transcript is kept here, which makes it readable while
-// the Agent is stopped. Each person sees only their own conversations.
+// the Agent is stopped. Each person sees only their own conversations, and
+// of other people's only the calls that they are named to approve.
 package chat
 
 import (
@@ -33,6 +34,8 @@ type Turn struct {
 	Message string             `json:"message"`
 	Reply   string             `json:"reply"`
 	Tools   []harness.ToolCall `json:"tools"`
+	// Approvals are the calls that have needed a person.
+	Approvals []Approval `json:"approvals"`
 	// Failure says why a failed turn ended.
 	Failure   string    `json:"failure,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
@@ -88,6 +91,9 @@ func (s *Service) Send(ctx context.Context, actor access.Actor, namespaceID, age
 		}
 		begun = &exchange{
 			conversation: conversation{agentID, actor.ID, cmp.Or(in.Session, NewSession())},
+			namespaceID:  namespaceID,
+			agentName:    a.Name,
+			sender:       actor,
 			to:           to,
 			message:      in.Message,
 			redactor:     redact.New(secrets...),

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"berth/internal/access"
 	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/redact"
@@ -18,14 +19,24 @@ const maxToolCalls = 200
 // exchange is a turn under way.
 type exchange struct {
 	conversation
+	namespaceID, agentName string
+	sender                 access.Actor
+
 	to       harness.Endpoint
 	message  string
 	redactor *redact.Redactor
 	cancel   context.CancelFunc
 
+	// deciding is held from the look at a waiting call until its outcome is
+	// audited and set. It is taken before a transaction, and before mu.
+	deciding sync.Mutex
+
 	mu sync.Mutex
 	// Until it ends, turn holds the reply unmasked, since a Secret may arrive in pieces.
 	turn Turn
+	// wake ends the wait of each of the turn's approvals.
+	wake     []func()
+	hasEnded bool
 }
 
 func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
@@ -34,16 +45,24 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 	s.answering.Store(e.conversation, e)
 	s.running.Go(func() {
 		defer e.cancel()
-		err := e.to.Runtime.Converse(ctx, e.to, harness.Turn{Session: e.runtimeSession(), Message: e.message}, func(event harness.Event) {
+		err := e.to.Runtime.Converse(ctx, e.to, s.runtimeTurn(e), func(event harness.Event) {
 			e.record(event)
 			s.Agents.Changes.Notify(e.agentID)
 		})
 		if fault.Is(err, fault.Internal) && ctx.Err() == nil {
 			s.Log.WarnContext(ctx, "chat turn failed", "agent", e.agentID, "error", e.redactor.String(err.Error()))
 		}
+		s.lapseAll(context.WithoutCancel(ctx), e)
 		e.end(err, ctx.Err() != nil)
 		s.finish(context.WithoutCancel(ctx), e)
 	})
+}
+
+func (s *Service) runtimeTurn(e *exchange) harness.Turn {
+	return harness.Turn{
+		Session: e.runtimeSession(), Message: e.message, Plugins: e.to.Plugins, Servers: e.to.Servers,
+		Approve: func(ctx context.Context, call harness.Request) bool { return s.ask(ctx, e, call) },
+	}
 }
 
 // finish saves an ended turn. If it cannot, the exchange stays to be read, and
@@ -90,7 +109,7 @@ func (e *exchange) soFar() Turn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	turn := e.turn
-	turn.Tools = slices.Clone(turn.Tools)
+	turn.Tools, turn.Approvals = slices.Clone(turn.Tools), slices.Clone(turn.Approvals)
 	if turn.State == Answering {
 		turn.Reply = e.redactor.Growing(turn.Reply)
 	}

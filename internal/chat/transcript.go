@@ -29,8 +29,8 @@ func (s *Service) insert(ctx context.Context, c conversation, message string) (T
 }
 
 func (s *Service) save(ctx context.Context, turn Turn) error {
-	return s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, reply = ?, tools = ?, failure = ? WHERE id = ?`,
-		turn.State, turn.Reply, db.JSON(turn.Tools), turn.Failure, turn.ID)
+	return s.DB.Exec(ctx, `UPDATE chat_turns SET state = ?, reply = ?, tools = ?, approvals = ?, failure = ? WHERE id = ?`,
+		turn.State, turn.Reply, db.JSON(turn.Tools), db.JSON(turn.Approvals), turn.Failure, turn.ID)
 }
 
 // turns returns a conversation's latest turns, or only the one with turnID.
@@ -52,9 +52,9 @@ func (s *Service) turns(ctx context.Context, actor access.Actor, namespaceID, ag
 	return turns, err
 }
 
-const columns = `id, session, state, message, reply, tools, failure, created_at`
+const columns = `id, session, state, message, reply, tools, approvals, failure, created_at`
 
 func scan(row db.Row) (t Turn, err error) {
-	err = row.Scan(&t.ID, &t.Session, &t.State, &t.Message, &t.Reply, db.JSON(&t.Tools), &t.Failure, &t.CreatedAt)
+	err = row.Scan(&t.ID, &t.Session, &t.State, &t.Message, &t.Reply, db.JSON(&t.Tools), db.JSON(&t.Approvals), &t.Failure, &t.CreatedAt)
 	return t, err
 }

@@ -1,5 +1,19 @@
 package console
 
-import "github.com/labstack/echo/v4"
+import (
+	"github.com/labstack/echo/v4"
 
-func (con *Console) mountApprovals(*echo.Group) {}
+	"berth/internal/chat"
+)
+
+func (con *Console) mountApprovals(g *echo.Group) {
+	g.POST("/agents/:id/approvals/:approval", con.inNamespace(decideApproval))
+}
+
+func decideApproval(r *request) error {
+	err := r.app.Chats.Decide(r.ctx, r.actor, r.namespaceID, r.id(), r.Param("approval"), chat.Decision(r.posted("decision")))
+	if err != nil {
+		return err
+	}
+	return r.stayOr(r.links.Agent(r.id(), "/chat", "session", r.posted("session")))
+}

@@ -22,9 +22,10 @@ func streamChat(r *request) error {
 		if next := fmt.Sprint(last.ID, last.State, view.Agent.Runtime.Status); next != shape {
 			shape, err = next, live.show(agents.TranscriptID, agents.Transcript(view))
 		} else if last.State == chat.Answering {
-			err = live.show(agents.TurnID(last), agents.Turn(last))
+			err = live.show(agents.TurnID(last), agents.Turn(view, last))
 		}
-		return errors.Join(err, live.showHeader(view.Header), live.show(agents.ChatControlsID, agents.ChatControls(view)))
+		return errors.Join(err, live.showHeader(view.Header),
+			live.show(agents.ApprovalsID, agents.OthersApprovals(view)), live.show(agents.ChatControlsID, agents.ChatControls(view)))
 	})
 }
 
@@ -70,6 +71,9 @@ func (r *request) chat(session string) (view agents.ChatView, err error) {
 			return view, err
 		}
 	}
-	view.Turns, err = r.app.Chats.History(r.ctx, r.actor, r.namespaceID, r.id(), view.Session)
+	if view.Turns, err = r.app.Chats.History(r.ctx, r.actor, r.namespaceID, r.id(), view.Session); err != nil {
+		return view, err
+	}
+	view.Approvable, err = r.app.Chats.Approvable(r.ctx, r.actor, r.namespaceID, r.id())
 	return view, err
 }

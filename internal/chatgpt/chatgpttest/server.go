@@ -44,6 +44,7 @@ type Server struct {
 	refresh   map[string]string
 	refreshes int
 	catalogue catalogue
+	appCalls  []string
 }
 
 // New starts a server that stops when the test ends.
@@ -68,6 +69,7 @@ func New(t testing.TB) *Server {
 	routes.HandleFunc("POST "+backendPath+"/responses", s.respond)
 	routes.Handle("GET /backend-api/ps/plugins/list", s.pluginService(listPlugins))
 	routes.Handle("POST /backend-api/ps/apps/batch", s.pluginService(describeApps))
+	routes.Handle("/backend-api/ps/mcp", s.connectedApps())
 	listener := httptest.NewServer(routes)
 	t.Cleanup(func() {
 		listener.CloseClientConnections()

@@ -36,7 +36,7 @@ type frame struct {
 	} `json:"error"`
 }
 
-// connection is an authenticated socket to an app-server, for one goroutine.
+// connection is an authenticated socket to an app-server, for one reader.
 // It is of no further use after any failure but [talk.ErrRefused].
 type connection struct {
 	socket *websocket.Conn
@@ -101,7 +101,7 @@ func (c *connection) await(ctx context.Context, id string) (frame, error) {
 		if err != nil || next.Method == "" && string(next.ID) == id {
 			return next, err
 		}
-		if err := c.early.Push(frame{Method: next.Method, Params: next.Params}, len(next.Method)+len(next.Params)); err != nil {
+		if err := c.early.Push(frame{ID: next.ID, Method: next.Method, Params: next.Params}, len(next.ID)+len(next.Method)+len(next.Params)); err != nil {
 			return frame{}, err
 		}
 	}
@@ -113,7 +113,7 @@ func (c *connection) next(ctx context.Context) (frame, error) {
 }
 
 // read declines each request, such as a question for the person, so that the
-// turn goes on without the answer.
+// turn goes on without the answer. It leaves an elicitation to the [asker].
 func (c *connection) read(ctx context.Context) (frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
@@ -122,7 +122,7 @@ func (c *connection) read(ctx context.Context) (frame, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &next)
 	}
-	if err == nil && next.ID != nil && next.Method != "" {
+	if err == nil && next.ID != nil && next.Method != "" && next.Method != elicitation {
 		err = wsjson.Write(ctx, c.socket, object{"id": next.ID, "error": object{"code": methodNotFound, "message": "Ask in your reply instead"}})
 	}
 	return next, err

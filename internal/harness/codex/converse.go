@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 
 	"berth/internal/harness"
@@ -21,19 +22,37 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 	if err != nil {
 		return talk.Explain(ctx, err)
 	}
+	owners, err := server.readOwners(ctx, turn)
+	if err != nil {
+		return talk.Explain(ctx, err)
+	}
 	turnID, err := server.startTurn(ctx, threadID, instructions, turn.Message)
-	run := newRun(turnID, emit)
-	for err == nil && !run.over {
-		var event frame
-		if event, err = server.next(ctx); err == nil {
-			err = run.apply(event)
-		}
+	run := newRun(turnID, turn.Servers, emit)
+	if err == nil {
+		err = server.follow(ctx, run, &asker{
+			server: server, turnID: turnID, approve: turn.Approve, owners: owners, withdraw: map[string]context.CancelFunc{},
+		})
 	}
 	if !run.over {
 		// A turn outlives its connection, and would go on using the model.
 		abort(ctx, to, threadID, turnID)
 	}
 	return talk.Explain(ctx, err)
+}
+
+// follow reads a turn's events until it is over, or something fails.
+func (c *connection) follow(ctx context.Context, run *run, questions *asker) error {
+	defer questions.close()
+	for !run.over {
+		event, err := c.next(ctx)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(questions.apply(ctx, event), run.apply(event)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // prepare readies a session's thread for a turn.

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -28,7 +29,7 @@ type item struct {
 func (i item) isMessage() bool { return i.Type == "agentMessage" }
 
 // describe has no name for an item that is not the use of a tool.
-func (i item) describe() (name, summary string) {
+func (i item) describe(serverNames map[string]string) (name, summary string) {
 	switch i.Type {
 	case "commandExecution":
 		return "exec", shellWrapper.ReplaceAllString(i.Command, "$1$2")
@@ -41,7 +42,10 @@ func (i item) describe() (name, summary string) {
 	case "imageView":
 		return "view_image", i.Path
 	case "mcpToolCall":
-		return i.Server + "__" + i.Tool, ""
+		if i.Server == appsServer {
+			return i.Tool, ""
+		}
+		return cmp.Or(serverNames[i.Server], i.Server) + ": " + i.Tool, ""
 	case "collabAgentToolCall":
 		return i.Tool, ""
 	default:

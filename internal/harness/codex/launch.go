@@ -3,6 +3,7 @@ package codex
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"strings"
 
 	"berth/internal/chatgpt"
@@ -13,13 +14,20 @@ import (
 const keyVariable = "AGENT_MODEL_KEY"
 
 // Launch returns the app-server for spec. Secrets travel only in its
-// environment, and of spec.Token it learns only the digest.
+// environment, and of spec.Token it learns only the digest. For hosted plugins
+// it asks ChatGPT's catalogue, which may fail.
 func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
 	installed, err := h.installation()
 	if err != nil {
 		return compute.Process{}, err
 	}
-	overrides, err := arguments(settings(spec))
+	hosted, err := hostedSettings(spec)
+	if err != nil {
+		return compute.Process{}, err
+	}
+	all := settings(spec)
+	maps.Copy(all, hosted)
+	overrides, err := arguments(all)
 	if err != nil {
 		return compute.Process{}, err
 	}
@@ -47,6 +55,11 @@ func environment(spec harness.Spec) map[string]string {
 			env[name] = value
 		}
 	}
+	for alias, id := range aliases(spec.Servers) {
+		if token := spec.Servers[id].Token; token != "" {
+			env[tokenVariable(alias)] = token
+		}
+	}
 	env["PATH"] = "/usr/local/bin:/usr/bin:/bin"
 	// The second part logs why a turn failed.
 	env["RUST_LOG"] = "error,codex_core::session::turn=info"
@@ -54,25 +67,21 @@ func environment(spec harness.Spec) map[string]string {
 	switch {
 	case spec.AccessToken != "":
 		env["CODEX_ACCESS_TOKEN"] = spec.AccessToken
-		env["CODEX_AUTHAPI_BASE_URL"] = accountsURL(spec.Model.BaseURL)
+		env["CODEX_AUTHAPI_BASE_URL"] = authURL(spec.Model.BaseURL) + "/api/accounts"
 	case spec.ModelKey != "":
 		env[keyVariable] = spec.ModelKey
 	}
 	return env
 }
 
-// chatgptURL is the parent of a backend's address, where Codex reads the
-// policies of a service account's workspace.
-func chatgptURL(backend string) string {
-	return strings.TrimSuffix(strings.TrimRight(backend, "/"), "/codex")
-}
+// chatgptURL is where Codex reads the policies of a service account's workspace.
+func chatgptURL(backend string) string { return chatgpt.Client{BackendURL: backend}.Service() }
 
-// accountsURL is where Codex asks whose token it has. A proxy for the backend
-// must serve that too, so that the token never goes past it.
-func accountsURL(backend string) string {
-	root := chatgpt.DefaultAuthURL
+// authURL is where Codex asks whose token it has. A proxy for the backend must
+// serve that too, so that the token never goes past it.
+func authURL(backend string) string {
 	if parent := chatgptURL(backend); parent != chatgptURL(chatgpt.DefaultBackendURL) {
-		root = strings.TrimSuffix(parent, "/backend-api")
+		return strings.TrimSuffix(parent, "/backend-api")
 	}
-	return root + "/api/accounts"
+	return chatgpt.DefaultAuthURL
 }

@@ -7,12 +7,15 @@ import (
 
 	"berth/internal/harness"
 	"berth/internal/harness/internal/talk"
+	"berth/internal/plugin"
 )
 
 // run follows one turn through Codex's events.
 type run struct {
 	id   string
 	emit func(harness.Event)
+	// names holds what each MCP server was registered as, by its alias.
+	names map[string]string
 
 	// The reply is made of several messages when tools come between them.
 	finished, current string
@@ -23,8 +26,12 @@ type run struct {
 	over bool
 }
 
-func newRun(id string, emit func(harness.Event)) *run {
-	return &run{id: id, emit: emit, tools: map[string]harness.ToolCall{}}
+func newRun(id string, servers map[string]plugin.Endpoint, emit func(harness.Event)) *run {
+	names := map[string]string{}
+	for alias, serverID := range aliases(servers) {
+		names[alias] = servers[serverID].Name
+	}
+	return &run{id: id, emit: emit, names: names, tools: map[string]harness.ToolCall{}}
 }
 
 // turnEvent has the fields of every event that Berth reads.
@@ -111,7 +118,7 @@ func (r *run) showReply() error {
 
 // showItem emits an item that is the use of a tool.
 func (r *run) showItem(used item, state harness.ToolState) {
-	name, summary := used.describe()
+	name, summary := used.describe(r.names)
 	call := harness.ToolCall{
 		ID:      talk.OneLine(used.ID, talk.MaxLabelBytes),
 		Name:    talk.OneLine(name, talk.MaxLabelBytes),

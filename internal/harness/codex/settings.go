@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"berth/internal/harness"
+	"berth/internal/plugin"
 )
 
 // The provider's ID is the same for every version of an Agent, because Codex
@@ -30,13 +34,18 @@ func settings(spec harness.Spec) object {
 		providerKey + "stream_max_retries":      2,
 		"features.unbounded_connection_retries": false,
 
+		"mcp_servers":        serverSettings(spec.Plugins, spec.Servers),
+		"approval_policy":    approvalPolicy(spec.Plugins),
+		"approvals_reviewer": reviewers[plugin.Human],
+		// Codex would begin without the tools of a server that takes over a second.
+		"mcp_optional_startup_grace_ms": 0,
+
 		// The Compute Driver is the sandbox. Codex's own cannot always nest in it.
-		"approval_policy": "never",
-		"sandbox_mode":    "danger-full-access",
+		"sandbox_mode": "danger-full-access",
 		// A profile would reset the PATH, and a snapshot would put Secrets on disk.
 		"allow_login_shell":                false,
 		"features.shell_snapshot":          false,
-		"shell_environment_policy.exclude": []string{"RUST_LOG"},
+		"shell_environment_policy.exclude": []string{"RUST_LOG", tokenPrefix + "*"},
 		// A repository that happens to enclose the workspace is not the Agent's.
 		"project_root_markers": []string{},
 
@@ -64,12 +73,25 @@ func settings(spec harness.Spec) object {
 func arguments(settings object) ([]string, error) {
 	var args []string
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		// TOML spells strings, numbers, booleans and their arrays as JSON does.
-		value, err := json.Marshal(settings[key])
+		value, err := encode(settings[key])
 		if err != nil {
 			return nil, fmt.Errorf("encode %s: %w", key, err)
 		}
-		args = append(args, "--config", key+"="+string(value))
+		args = append(args, "--config", key+"="+value)
 	}
 	return args, nil
+}
+
+// encode writes a value as TOML, on one line. Codex splits a setting's key at
+// each dot, so a name that someone else chose must be the key of a table.
+func encode(value any) (string, error) {
+	if _, isTable := value.(object); !isTable {
+		// TOML spells strings, numbers, booleans and their arrays as JSON does.
+		encoded, err := json.Marshal(value)
+		return string(encoded), err
+	}
+	var line strings.Builder
+	err := toml.NewEncoder(&line).SetTablesInline(true).Encode(object{"table": value})
+	_, table, _ := strings.Cut(line.String(), "=")
+	return strings.TrimSpace(table), err
 }

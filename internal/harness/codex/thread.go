@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 )
 
@@ -51,14 +52,17 @@ func (c *connection) resumeThread(ctx context.Context, listed thread) (thread, e
 	if listed.Status.Type == "notLoaded" {
 		var current struct {
 			Config struct {
-				Model string `json:"model"`
+				Model          string          `json:"model"`
+				ApprovalPolicy json.RawMessage `json:"approval_policy"`
 			} `json:"config"`
 		}
 		if err := c.call(ctx, "config/read", object{}, &current); err != nil {
 			return thread{}, err
 		}
-		// Left to itself, a thread keeps the model of the version that began it.
+		// Left to itself, a thread keeps the model and the approval policy of the
+		// version that began it.
 		params["model"], params["config"] = current.Config.Model, withoutProjectDocs()
+		params["approvalPolicy"] = current.Config.ApprovalPolicy
 	}
 	var resumed threadResult
 	err := c.call(ctx, "thread/resume", params, &resumed)

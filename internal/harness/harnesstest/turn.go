@@ -31,8 +31,9 @@ const (
 	// Fail ends the turn in a fault that says [FailureMessage].
 	Fail = "/fail"
 
-	showFile = "/show-file "
-	showEnv  = "/show-env "
+	askApproval = "/ask-approval "
+	showFile    = "/show-file "
+	showEnv     = "/show-env "
 )
 
 // What the special messages produce.
@@ -40,8 +41,14 @@ const (
 	HangReply       = "Thinking"
 	HangStoppedLine = "stand-in stopped a turn"
 	ToolName        = "exec"
+	ApprovedReply   = "The call was approved"
+	RefusedReply    = "The call was refused"
 	FailureMessage  = "The provider refused this turn"
 )
+
+// AskApproval is a message that asks for approval of a call of [ToolName], and
+// replies [ApprovedReply] or [RefusedReply]. Either argument may be empty.
+func AskApproval(pluginID, summary string) string { return askApproval + pluginID + "|" + summary }
 
 // ShowFile is a message whose reply is the text of the file at path, which is
 // absolute or in the workspace. The turn fails if the file cannot be read.
@@ -62,7 +69,10 @@ type frame struct {
 
 // Converse implements [harness.Harness].
 func (*Harness) Converse(ctx context.Context, to harness.Endpoint, turn harness.Turn, emit func(harness.Event)) error {
-	body, err := json.Marshal(turn)
+	if asked, ok := strings.CutPrefix(turn.Message, askApproval); ok {
+		return askFor(ctx, turn, asked, emit)
+	}
+	body, err := json.Marshal(turn.Message)
 	if err != nil {
 		return err
 	}
@@ -95,6 +105,16 @@ func (*Harness) Converse(ctx context.Context, to harness.Endpoint, turn harness.
 	}
 }
 
+func askFor(ctx context.Context, turn harness.Turn, asked string, emit func(harness.Event)) error {
+	pluginID, summary, _ := strings.Cut(asked, "|")
+	reply := RefusedReply
+	if turn.Approve(ctx, harness.Request{PluginID: pluginID, Tool: ToolName, Summary: summary}) {
+		reply = ApprovedReply
+	}
+	emit(harness.Event{Reply: reply})
+	return ctx.Err()
+}
+
 func brokenOff(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -105,8 +125,8 @@ func brokenOff(ctx context.Context, err error) error {
 // answerTurn is the stand-in's side of [Harness.Converse].
 func answerTurn(w http.ResponseWriter, r *http.Request) {
 	out := answer{w}
-	var turn harness.Turn
-	if err := json.NewDecoder(r.Body).Decode(&turn); err != nil {
+	var message string
+	if err := json.NewDecoder(r.Body).Decode(&message); err != nil {
 		out.send(frame{Failure: err.Error()})
 		return
 	}
@@ -114,7 +134,7 @@ func answerTurn(w http.ResponseWriter, r *http.Request) {
 		out.send(frame{Failure: "The runtime rejected Berth's token"})
 		return
 	}
-	failure := out.respond(r.Context(), turn.Message)
+	failure := out.respond(r.Context(), message)
 	out.send(frame{Failure: failure, Done: true})
 }
 
