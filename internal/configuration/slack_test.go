@@ -136,8 +136,8 @@ func TestSlackThatTheControlsWouldMisstateIsDeclined(t *testing.T) {
 		`channels: {general: {}}`:             "channels.general",
 		`channels: {C0123: true}`:             "channels.C0123",
 		`channels: {C0123: {enabled: false}}`: "channels.C0123.enabled",
-		`channels: {C0123: {}, C0456: {requireMention: false}}`:               "channels.C0456.requireMention",
-		`channels: {C0123: {users: ["U0123"]}, C0456: {}}`:                    "channels.C0456.users",
+		`channels: {C0123: {}, C0456: {requireMention: false}}`:              "channels.C0456.requireMention",
+		`channels: {C0123: {users: ["U0123"]}, C0456: {}}`:                   "channels.C0456.users",
 		`channels: {C0123: {}}, dmPolicy: "allowlist", allowFrom: ["U0123"]`: "allowFrom",
 	} {
 		doc, path := slackBlock(t, members), "channels.slack."+place

@@ -14,7 +14,9 @@ import (
 
 func numberedKey(i int) key { return keyOf(strconv.Itoa(i), configuration.SlackPeople) }
 
-func onePage(context.Context) ([]entry, bool, error) { return []entry{newEntry("U0001", "Ana")}, false, nil }
+func onePage(context.Context) ([]entry, bool, error) {
+	return []entry{newEntry("U0001", "Ana")}, false, nil
+}
 
 func noAnswer(ctx context.Context) ([]entry, bool, error) {
 	<-ctx.Done()

@@ -36,15 +36,15 @@ func peoplePager(api *slackapi.Client) pager {
 	return func(ctx context.Context) (found []entry, more bool, err error) {
 		next, err := page.Next(ctx)
 		if err != nil {
-			return nil, false, page.Failure(err)
+			return nil, false, err
 		}
 		for _, user := range next.Users {
 			if !user.Deleted && !user.IsBot && user.ID != slackbotID {
 				found = append(found, newEntry(user.ID, user.Profile.RealName, user.Profile.DisplayName, user.Name))
 			}
 		}
-		page, page.Users = next, nil
-		return found, true, nil
+		page.Cursor = next.Cursor
+		return found, next.Cursor != "", nil
 	}
 }
 

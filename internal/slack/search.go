@@ -22,7 +22,19 @@ const (
 // entry is a candidate with the folded text that finds it.
 type entry struct {
 	Candidate
-	text string
+	text  string
+	pairs uint64
+}
+
+// pairsIn sets one bit for each pair of neighbouring bytes in words. A text that
+// lacks a bit of the search cannot match, which spares reading most of a list.
+func pairsIn(words ...string) (bits uint64) {
+	for _, word := range words {
+		for i := 1; i < len(word); i++ {
+			bits |= 1 << ((word[i-1]*11 + word[i]) % 64)
+		}
+	}
+	return bits
 }
 
 // newEntry shows the first of names that is not empty, and is found by any of them.
@@ -32,7 +44,8 @@ func newEntry(id string, names ...string) entry {
 	}
 	id = tidy(id)
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
-	return entry{Candidate{id, cmp.Or(cmp.Or(names...), id)}, fold(strings.Join(names, "\n"))}
+	text := fold(strings.Join(names, "\n"))
+	return entry{Candidate{id, cmp.Or(cmp.Or(names...), id)}, text, pairsIn(text)}
 }
 
 // tidy makes Slack's text one short line that cannot reorder the text around it.
@@ -62,12 +75,15 @@ func search(entries []entry, q Query, offset int) (page []Candidate, more bool) 
 	// A search that is no ID is still a name.
 	ids, _ := configuration.ParseSlackIDs(q.Kind, q.Search)
 	words := strings.Fields(strings.TrimLeft(fold(q.Search), " @#"))
-	phrase, end := strings.Join(words, " "), offset+pageSize
+	phrase, pairs, end := strings.Join(words, " "), pairsIn(words...), offset+pageSize
 
 	var best, others []Candidate
 	for i := 0; i < len(entries) && len(best) <= end; i++ {
 		switch e := &entries[i]; {
-		case strings.HasPrefix(e.text, phrase) || slices.Contains(ids, e.ID):
+		case slices.Contains(ids, e.ID):
+			best = append(best, e.Candidate)
+		case e.pairs&pairs != pairs:
+		case strings.HasPrefix(e.text, phrase):
 			best = append(best, e.Candidate)
 		case len(others) <= end && containsAll(e.text, words):
 			others = append(others, e.Candidate)
