@@ -11,7 +11,12 @@ import (
 	"berth/internal/harness"
 )
 
-const keyVariable = "AGENT_MODEL_KEY"
+const (
+	keyVariable = "AGENT_MODEL_KEY"
+	// appsVariable holds the token for hosted plugins behind a proxy. Unless told,
+	// Codex sends its own only to ChatGPT's address.
+	appsVariable = "CODEX_CONNECTORS_TOKEN"
+)
 
 // Launch returns the app-server for spec. Secrets travel only in its
 // environment, and of spec.Token it learns only the digest. For hosted plugins
@@ -68,6 +73,9 @@ func environment(spec harness.Spec) map[string]string {
 	case spec.AccessToken != "":
 		env["CODEX_ACCESS_TOKEN"] = spec.AccessToken
 		env["CODEX_AUTHAPI_BASE_URL"] = authURL(spec.Model.BaseURL) + "/api/accounts"
+		if authURL(spec.Model.BaseURL) != chatgpt.DefaultAuthURL {
+			env[appsVariable] = spec.AccessToken
+		}
 	case spec.ModelKey != "":
 		env[keyVariable] = spec.ModelKey
 	}

@@ -45,7 +45,7 @@ func settings(spec harness.Spec) object {
 		// A profile would reset the PATH, and a snapshot would put Secrets on disk.
 		"allow_login_shell":                false,
 		"features.shell_snapshot":          false,
-		"shell_environment_policy.exclude": []string{"RUST_LOG", tokenPrefix + "*"},
+		"shell_environment_policy.exclude": []string{"RUST_LOG", appsVariable, tokenPrefix + "*"},
 		// A repository that happens to enclose the workspace is not the Agent's.
 		"project_root_markers": []string{},
 
