@@ -162,6 +162,9 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET /console/agents/:id/deletion":        {rank: viewer, status: ok, state: deleted},
 	"GET /console/agents/:id/deletion/events": {rank: viewer, status: ok, state: deleted},
 
+	"GET /console/agents/:id/plugins":                      {rank: viewer, status: ok},
+	"GET /console/agents/:id/channels":                     {rank: viewer, status: ok},
+	"POST /console/agents/:id/duplicate":                   {rank: namespaceAdmin, status: seeOther},
 	"GET /console/agents/:id/configuration":                {rank: viewer, status: ok},
 	"POST /console/agents/:id/name":                        {rank: namespaceAdmin, status: seeOther, body: "name=$unique"},
 	"GET /console/agents/:id/authentication":               {rank: viewer, status: ok},

@@ -16,6 +16,7 @@ import (
 	"berth/internal/chatgpt"
 	"berth/internal/installation"
 	"berth/internal/provider"
+	"berth/internal/slack"
 	"berth/internal/toolchain"
 )
 
@@ -46,7 +47,7 @@ func main() {
 		kong.Vars{
 			"listen": defaultListen, "node": toolchain.DefaultNodeMirror,
 			"openai": provider.DefaultOpenAIURL, "anthropic": provider.DefaultAnthropicURL,
-			"chatgpt": chatgpt.DefaultBackendURL, "chatgptAuth": chatgpt.DefaultAuthURL,
+			"slack": slack.DefaultURL, "chatgpt": chatgpt.DefaultBackendURL, "chatgptAuth": chatgpt.DefaultAuthURL,
 		},
 	)
 

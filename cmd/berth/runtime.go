@@ -40,6 +40,9 @@ func (c runtimeInstallCommand) Run(ctx context.Context, log *slog.Logger) error 
 	if err := fronted.New(openclaw.New(cache), codex.New(cache)).Install(ctx, progress); err != nil {
 		return err
 	}
+	if err := openclaw.New(cache).InstallSlack(ctx, progress); err != nil {
+		return err
+	}
 	if _, err := cache.Bubblewrap(ctx, progress); err != nil {
 		log.WarnContext(ctx, "Agents will have no sandbox", "reason", err)
 	}

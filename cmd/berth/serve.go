@@ -43,6 +43,7 @@ type serveCommand struct {
 	Compute   string `default:"local" enum:"local" help:"Where Agents run: local."`
 	Isolation string `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
 	Dedicated bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
+	SlackURL  string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
 	modelFlags
 }
 
@@ -133,15 +134,17 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 	guard := outbound.NewGuard(outbound.Options{Self: self, PublicURL: publicURL.String(), AllowedHosts: c.AllowHost})
 	gateway, backend := openclaw.New(cache), codex.New(cache)
 	return app.New(ctx, app.Parts{
-		Installation: in,
-		Harness:      gateway,
-		Codex:        backend,
-		FrontedCodex: fronted.New(gateway, backend),
-		ChatGPT:      c.chatGPT(),
-		Driver:       driver,
-		Changes:      changes,
-		Providers:    provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
-		Log:          log,
+		Installation:   in,
+		Harness:        gateway,
+		Codex:          backend,
+		FrontedCodex:   fronted.New(gateway, backend),
+		PluginPolicies: fronted.AllPolicies(),
+		SlackURL:       c.SlackURL,
+		ChatGPT:        c.chatGPT(),
+		Driver:         driver,
+		Changes:        changes,
+		Providers:      provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
+		Log:            log,
 
 		BrowserOrigin: browserOrigin,
 	})

@@ -12,6 +12,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
 
@@ -27,8 +28,9 @@ type Agent struct {
 	Model              string       `json:"model"`
 	HarnessAuth        *HarnessAuth `json:"harnessAuth"`
 	// Harness comes from the Configuration, and decides ExecutionMode.
-	Harness       harness.ID   `json:"harness"`
-	ExecutionMode compute.Mode `json:"executionMode"`
+	Harness       harness.ID        `json:"harness"`
+	ExecutionMode compute.Mode      `json:"executionMode"`
+	Plugins       plugin.Selections `json:"plugins"`
 	// NativeAdmin asks for browser chat.
 	NativeAdmin  bool         `json:"nativeAdmin"`
 	DesiredState DesiredState `json:"desiredRuntimeState"`
@@ -65,8 +67,9 @@ const (
 type Options struct {
 	HarnessAuth *HarnessAuth `json:"harnessAuth,omitempty"`
 	// ExecutionMode, if given, must be that of the Configuration's Harness.
-	ExecutionMode compute.Mode `json:"executionMode,omitempty"`
-	NativeAdmin   bool         `json:"nativeAdmin,omitempty"`
+	ExecutionMode compute.Mode      `json:"executionMode,omitempty"`
+	Plugins       plugin.Selections `json:"plugins,omitempty"`
+	NativeAdmin   bool              `json:"nativeAdmin,omitempty"`
 	// Files that are left out get their default text.
 	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
 	// WorkspaceDefaultsID, if given, must identify today's default files.
@@ -99,6 +102,7 @@ type Patch struct {
 	// HarnessAuth points to nil to drop the key.
 	HarnessAuth **HarnessAuth
 	NativeAdmin *bool
+	Plugins     plugin.Selections
 	// InitialFiles can change only until the first deploy has succeeded.
 	InitialFiles workspace.Files
 }

@@ -3,11 +3,13 @@ package agent
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"strings"
 
 	"berth/internal/access"
 	"berth/internal/db"
 	"berth/internal/naming"
+	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
 
@@ -16,7 +18,7 @@ const selectAgents = selectColumns + ` FROM agents AS a`
 const selectColumns = `
 	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
 	       (SELECT model FROM configurations WHERE id = a.configuration_id), (SELECT harness FROM configurations WHERE id = a.configuration_id),
-	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin,
+	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin, a.plugins,
 	       a.desired_state, a.status,
 	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
 	       CASE a.status WHEN 'deleting' THEN EXISTS (
@@ -86,15 +88,20 @@ func (s *Service) observe(a *Agent) {
 // scanRecord reads what is stored, which leaves out the status.
 func scanRecord(row db.Row) (Agent, error) {
 	var (
-		a    Agent
-		auth flatAuth
+		a       Agent
+		auth    flatAuth
+		plugins string
 	)
 	// Named string types are scanned as strings, which needs no reflection.
 	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness),
-		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin,
+		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin, &plugins,
 		(*string)(&a.DesiredState), (*string)(&a.Lifecycle),
 		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,
 		&a.stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
 	a.HarnessAuth, a.ExecutionMode = auth.in(a.NamespaceID), a.Harness.Mode()
+	// Most Agents have none, and a list need not parse that.
+	if a.Plugins = (plugin.Selections{}); err == nil && plugins != "{}" {
+		err = json.Unmarshal([]byte(plugins), &a.Plugins)
+	}
 	return a, err
 }

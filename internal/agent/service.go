@@ -11,7 +11,9 @@ import (
 	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/live"
+	"berth/internal/mcpserver"
 	"berth/internal/naming"
 	"berth/internal/secret"
 	"berth/internal/workspace"
@@ -23,12 +25,14 @@ type Service struct {
 	Access         *access.Control
 	Secrets        *secret.Service
 	Sources        *credential.Service
+	Servers        *mcpserver.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
 	Driver         compute.Driver
 	// Changes is signalled, by Agent ID, whenever anything about an Agent changes.
 	Changes        *live.Hub
 	HasBrowserChat bool
+	PluginPolicies harness.PluginPolicies
 }
 
 // Create saves an Agent, its service principal and its initial files together,
@@ -48,7 +52,13 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err := s.accept(ctx, actor, config, in.Options); err != nil {
 			return err
 		}
+		if err := s.requireUsableServers(ctx, actor, namespaceID, in.Plugins, nil); err != nil {
+			return err
+		}
 		if err := s.insert(ctx, target, in); err != nil {
+			return err
+		}
+		if err := s.storePlugins(ctx, target.ID, in.Plugins); err != nil {
 			return err
 		}
 		if err := s.stageFiles(ctx, target.ID, files); err != nil {

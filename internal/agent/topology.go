@@ -16,13 +16,14 @@ import (
 // ModePath is the field that holds the execution mode.
 const ModePath = "/executionMode"
 
-// CheckTopology returns nil if an Agent's Harness, mode and authentication method
-// go together, and the Installation and the Namespace allow them.
+// CheckTopology returns nil if an Agent's plugins, Harness, mode and authentication
+// method go together, and the Installation and the Namespace allow them.
 func (s *Service) CheckTopology(ctx context.Context, namespaceID string, values json.RawMessage, o Options) error {
 	id := configuration.Harness(values)
 	// An Agent may be saved before it has a model.
 	target, _ := configuration.Model(values)
 	return fault.Join(
+		s.checkPlugins(values, o),
 		s.checkMode(id, o),
 		o.HarnessAuth.checkShape(),
 		s.checkMethod(id, target, o.HarnessAuth),

@@ -23,12 +23,15 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 			return err
 		}
 		// A rename is not held up by a rule that came after the Agent's settings.
-		if patch.ConfigurationID != nil || patch.HarnessAuth != nil || patch.NativeAdmin != nil {
+		if patch.ConfigurationID != nil || patch.HarnessAuth != nil || patch.NativeAdmin != nil || patch.Plugins != nil {
 			if err := s.acceptSettings(ctx, actor, before, a); err != nil {
 				return err
 			}
 		}
 		if err := s.store(ctx, a); err != nil {
+			return err
+		}
+		if err := s.storePlugins(ctx, id, patch.Plugins); err != nil {
 			return err
 		}
 		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
@@ -82,7 +85,9 @@ func (s *Service) acceptSettings(ctx context.Context, actor access.Actor, before
 	if err != nil {
 		return err
 	}
-	return s.accept(ctx, actor, config, Options{HarnessAuth: next.HarnessAuth, NativeAdmin: next.NativeAdmin && !before.NativeAdmin})
+	// Browser chat that was on may stay on, though the Installation has dropped it.
+	o := Options{HarnessAuth: next.HarnessAuth, Plugins: next.Plugins, NativeAdmin: next.NativeAdmin && (s.HasBrowserChat || !before.NativeAdmin)}
+	return fault.Join(s.accept(ctx, actor, config, o), s.requireUsableServers(ctx, actor, next.NamespaceID, next.Plugins, before.Plugins))
 }
 
 func (s *Service) store(ctx context.Context, a Agent) error {
@@ -140,6 +145,9 @@ func (p Patch) appliedTo(a Agent) Agent {
 	}
 	if p.HarnessAuth != nil {
 		a.HarnessAuth = *p.HarnessAuth
+	}
+	if p.Plugins != nil {
+		a.Plugins = p.Plugins
 	}
 	if p.NativeAdmin != nil {
 		a.NativeAdmin = *p.NativeAdmin

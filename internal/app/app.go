@@ -51,6 +51,7 @@ type Parts struct {
 	// Harness is OpenClaw. FrontedCodex is Codex behind an OpenClaw gateway.
 	Harness             harness.Harness
 	Codex, FrontedCodex harness.Runtime
+	PluginPolicies      harness.PluginPolicies
 	Driver              compute.Driver
 	// Changes is the hub that Driver reports to.
 	Changes   *live.Hub
@@ -126,11 +127,13 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Gateway = &gateway.Gateway{DB: database, Sources: a.Sources, Usage: a.Usage, Log: p.Log}
 	a.Capabilities = &capability.Service{
 		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
-		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness, HasBrowserChat: p.BrowserOrigin != nil,
+		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,
+		HasBrowserChat: p.BrowserOrigin != nil, PluginPolicies: p.PluginPolicies,
 	}
 	a.Agents = &agent.Service{
-		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes, HasBrowserChat: p.BrowserOrigin != nil,
-		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
+		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes,
+		HasBrowserChat: p.BrowserOrigin != nil, PluginPolicies: p.PluginPolicies,
+		Secrets: a.Secrets, Sources: a.Sources, Servers: a.Servers, Configurations: a.Configurations, Connections: a.Connections,
 	}
 	a.Presets = &preset.Service{DB: database, Access: a.Access, Agents: a.Agents, Configurations: a.Configurations}
 	a.Deployments = &deployment.Service{
@@ -147,14 +150,14 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Configurations: a.Configurations, Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
 	}
+	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
 		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Provisionings: a.Provisionings,
-		Reads: a.Capabilities, Log: p.Log,
+		Catalog: a.Catalog, Presets: a.Presets, Slack: a.Slack, Workspaces: a.Files, Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Provisionings.Register(a.Creations.Provisioned)
-	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.BrowserChats = &browserchat.Service{
 		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,

@@ -10,6 +10,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/credential"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/secret"
 	"berth/internal/workspace"
@@ -24,6 +25,7 @@ type Service struct {
 	Driver         compute.Driver
 	Harness        harness.Harness
 	HasBrowserChat bool
+	PluginPolicies harness.PluginPolicies
 }
 
 // Installation is this Berth as a whole.
@@ -45,8 +47,25 @@ type Capabilities struct {
 	// NativeAdmin means that Agents can have browser chat.
 	NativeAdmin       bool              `json:"nativeAdmin,omitempty"`
 	CredentialSources CredentialSources `json:"credentialSources"`
-	// Berth has none; clients expect to be told so by an empty list.
-	PluginCatalogs []struct{} `json:"pluginCatalogs"`
+	PluginCatalogs    []PluginCatalog   `json:"pluginCatalogs"`
+}
+
+// PluginCatalog says which catalogues a Harness can use, and what it enforces for each.
+type PluginCatalog struct {
+	HarnessID      harness.ID      `json:"harnessId"`
+	PluginPolicies plugin.Policies `json:"pluginPolicies"`
+	// GatewayPluginPolicies apply instead where Codex has an OpenClaw gateway in front.
+	GatewayPluginPolicies plugin.Policies `json:"gatewayPluginPolicies,omitempty"`
+	// PluginDiscovery means that a personal access token opens a hosted catalogue.
+	PluginDiscovery bool `json:"pluginDiscovery,omitempty"`
+}
+
+// Policies returns those for an Agent with or without a gateway in front of Codex.
+func (c PluginCatalog) Policies(hasGateway bool) plugin.Policies {
+	if hasGateway {
+		return c.GatewayPluginPolicies
+	}
+	return c.PluginPolicies
 }
 
 // Provisioning lists the modes in which one job can create and deploy an Agent.
@@ -120,7 +139,10 @@ func (s *Service) current() Capabilities {
 		RuntimeInstalled:  s.Harness.Installed(),
 		CredentialSources: CredentialSources{Types: credential.Types()},
 		NativeAdmin:       s.HasBrowserChat,
-		PluginCatalogs:    []struct{}{},
+		PluginCatalogs: []PluginCatalog{
+			{HarnessID: harness.OpenClaw, PluginPolicies: s.PluginPolicies.OpenClaw},
+			{harness.Codex, s.PluginPolicies.Codex, s.PluginPolicies.FrontedCodex, true},
+		},
 	}
 }
 

@@ -14,7 +14,7 @@ type Command interface {
 // isWayOut reports whether a command may run although an edit was just refused.
 func isWayOut(command Command) bool {
 	switch command.(type) {
-	case StartOver, Apply, DiscardConfiguration, CheckSaved, CancelSignIn:
+	case StartOver, Apply, DiscardConfiguration, CheckSaved, CancelSignIn, InDialog:
 		return true
 	}
 	return false

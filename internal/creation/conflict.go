@@ -46,7 +46,7 @@ func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.A
 	}
 	edits.Conflict = &Conflict{Saved: saved + savedFiles, Typed: settingsText(*typed.Name, deployment.Snapshot{
 		Values: typed.Configuration.Values, SecretBindings: typed.Configuration.SecretBindings, HarnessAuth: typed.HarnessAuth,
-		ExecutionMode: w.form.Draft.Harness.Mode(), NativeAdmin: typed.NativeAdmin,
+		ExecutionMode: w.form.Draft.Harness.Mode(), NativeAdmin: typed.NativeAdmin, Plugins: typed.Plugins,
 	}) + typedFiles}
 	return current, fault.New(fault.ResourceConflict, "“%s” was changed after you opened this form. Compare the two versions below", current.Name)
 }
@@ -57,6 +57,7 @@ func (s *Service) settingsOf(ctx context.Context, a agent.Agent) (string, error)
 }
 
 func settingsText(name string, snapshot deployment.Snapshot) string {
+	snapshot.Servers = nil // The form does not set how a server is registered.
 	return "Name: " + name + "\n" + snapshot.Text()
 }
 

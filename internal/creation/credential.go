@@ -124,8 +124,7 @@ func authOf(namespaceID string, c draft.Credential) *agent.HarnessAuth {
 }
 
 // credentialOf reverses authOf.
-func (s *Service) credentialOf(ctx context.Context, a agent.Agent) (draft.Credential, error) {
-	auth := a.HarnessAuth
+func (s *Service) credentialOf(ctx context.Context, namespaceID string, auth *agent.HarnessAuth) (draft.Credential, error) {
 	c := draft.Credential{Method: draft.APIKey, SecretID: auth.SecretID(), SourceID: auth.CredentialSourceID()}
 	switch {
 	case auth == nil:
@@ -136,8 +135,8 @@ func (s *Service) credentialOf(ctx context.Context, a agent.Agent) (draft.Creden
 		c.Method = draft.AccessToken
 	case auth.Is(agent.MethodOperator):
 		c.Method = draft.Operator
-	case auth.Is(agent.MethodSource):
-		source, err := s.Sources.Find(ctx, a.NamespaceID, c.SourceID)
+	case c.SourceID != "":
+		source, err := s.Sources.Find(ctx, namespaceID, c.SourceID)
 		if source.Type == credential.ChatGPT {
 			c.Method = draft.ChatGPT
 		}

@@ -28,6 +28,8 @@ func (w *work) stillFlagged(next draft.Draft) []fault.Detail {
 			return wasReset || w.key != ""
 		case draft.FieldSecret, draft.FieldSource, draft.FieldAccount:
 			return wasReset || before.Value(field) != next.Value(field)
+		case draft.FieldPlugins:
+			return wasReset || before.Harness != next.Harness || before.Plugins != next.Plugins
 		case draft.FieldMethod:
 			return wasReset || before.Harness != next.Harness || before.KeepKey != next.KeepKey
 		case draft.FieldModel, draft.FieldManualModel:

@@ -15,6 +15,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/agent"
+	"berth/internal/catalog"
 	"berth/internal/configuration"
 	"berth/internal/connection"
 	"berth/internal/credential"
@@ -25,10 +26,13 @@ import (
 	"berth/internal/fault"
 	"berth/internal/keyed"
 	"berth/internal/naming"
+	"berth/internal/preset"
 	"berth/internal/provider"
 	"berth/internal/provisioning"
 	"berth/internal/seal"
 	"berth/internal/secret"
+	"berth/internal/slack"
+	"berth/internal/workspace/editor"
 )
 
 const draftPrefix = "dft"
@@ -93,12 +97,17 @@ type Service struct {
 	Connections    *connection.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
+	Catalog        *catalog.Service
+	Presets        *preset.Service
+	Slack          *slack.Directory
+	Workspaces     *editor.Service
 	Provisionings  *provisioning.Service
 	// PreflightTimeout bounds the checks that come before any write.
 	PreflightTimeout time.Duration
 
 	// busy gives each draft to one request at a time.
-	busy keyed.Mutex
+	busy    keyed.Mutex
+	shelves shelves
 }
 
 // NewDraftID names a draft. Nothing is stored until something is entered in it.

@@ -20,6 +20,9 @@ type Outcome struct {
 	// Refusal is why an edit or the command did not take effect. The paths of
 	// its problems are fields of the form. The text is saved all the same.
 	Refusal error
+
+	// key is the typed one, for the rest of this request.
+	key string
 }
 
 // work is a post being handled. Its form is always as it is stored.
@@ -70,7 +73,7 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 	if post.Command != nil {
 		refusal = w.run(ctx, post.Command, refusal)
 	}
-	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal}, nil
+	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal, key: w.key}, nil
 }
 
 var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldSecret),

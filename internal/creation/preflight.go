@@ -62,7 +62,7 @@ func (w *work) preflight(ctx context.Context, plan draft.Plan) error {
 func (w *work) proposal(plan draft.Plan) agent.Proposal {
 	bindings := map[string]string{}
 	for _, binding := range plan.Draft.View(false).Bindings {
-		if binding.Path != "" {
+		if binding.Path != "" && !binding.IsChannelToken() {
 			bindings[binding.Name] = "unchosen"
 		}
 	}
@@ -90,7 +90,8 @@ func (w *work) configurationOf(plan draft.Plan) configuration.Input {
 func (w *work) optionsOf(plan draft.Plan, credential draft.Credential) agent.Options {
 	return agent.Options{
 		HarnessAuth:         authOf(w.form.NamespaceID, credential),
-		HarnessFixed:        w.form.Locked(),
+		HarnessFixed:        w.form.Locked() || plan.Draft.Pinned,
+		Plugins:             plan.Plugins,
 		NativeAdmin:         plan.Draft.BrowserChat,
 		InitialFiles:        plan.Files,
 		WorkspaceDefaultsID: plan.DefaultsID,

@@ -75,8 +75,8 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, a agent.Agent)
 	if err != nil {
 		return Form{}, err
 	}
-	saved := draft.Saved{Name: a.Name, Values: config.Values, Bindings: config.SecretBindings.SecretIDs(), BrowserChat: a.NativeAdmin}
-	if saved.Credential, err = s.credentialOf(ctx, a); err != nil {
+	saved := draft.Saved{Name: a.Name, Values: config.Values, Bindings: config.SecretBindings.SecretIDs(), Plugins: a.Plugins, BrowserChat: a.NativeAdmin}
+	if saved.Credential, err = s.credentialOf(ctx, a.NamespaceID, a.HarnessAuth); err != nil {
 		return Form{}, err
 	}
 	// Only an operator may read workspace files.

@@ -8,6 +8,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/gateway"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 )
 
 // openSecrets fills in the spec under the Agent's own identity, so that it gets
@@ -15,12 +16,17 @@ import (
 func (r *rollout) openSecrets(ctx context.Context) (err error) {
 	values := map[string]string{}
 	r.generations = map[string]int{}
-	for _, id := range r.version.secretIDs() {
+	for _, id := range r.version.SecretIDs() {
 		if values[id], r.generations[id], err = r.Secrets.Open(ctx, r.agent.Principal(), r.agent.NamespaceID, id); err != nil {
 			return err
 		}
 	}
-	r.spec = harness.Spec{Values: r.version.Values, Env: map[string]string{}}
+	r.spec = harness.Spec{Values: r.version.Values, Env: map[string]string{}, Plugins: r.version.Plugins, Servers: map[string]plugin.Endpoint{}}
+	for id, server := range r.version.Servers {
+		if server.URL != "" {
+			r.spec.Servers[id] = plugin.Endpoint{Name: server.Name, URL: server.URL, Token: values[server.SecretID]}
+		}
+	}
 	for name, id := range r.version.SecretBindings.SecretIDs() {
 		r.spec.Env[name] = values[id]
 	}

@@ -8,6 +8,7 @@ import (
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 )
 
 // launch is what a running process was started with. It is kept sealed.
@@ -16,6 +17,8 @@ type launch struct {
 	BrowserChat bool
 	Token       string
 	Secrets     []string
+	Plugins     plugin.Selections
+	Servers     map[string]plugin.Endpoint
 }
 
 // Reach returns the way to a running Agent, for an operation that has
@@ -37,7 +40,10 @@ func (s *Service) Reach(ctx context.Context, a agent.Agent) (to harness.Endpoint
 		return to, nil, err
 	}
 	dial := func(ctx context.Context) (net.Conn, error) { return s.Driver.Dial(ctx, a.ID) }
-	return harness.Endpoint{Dial: dial, Token: given.Token, Runtime: s.runtimeOf(given.Layout), BrowserChat: given.BrowserChat}, given.Secrets, nil
+	return harness.Endpoint{
+		Dial: dial, Token: given.Token, Runtime: s.runtimeOf(given.Layout), BrowserChat: given.BrowserChat,
+		Plugins: given.Plugins, Servers: given.Servers,
+	}, given.Secrets, nil
 }
 
 func (s *Service) recordLaunch(ctx context.Context, v Version, given launch, generations map[string]int) error {

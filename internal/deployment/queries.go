@@ -73,7 +73,7 @@ func (s *Service) freeze(ctx context.Context, actor access.Actor, a agent.Agent,
 	if err != nil {
 		return Version{}, err
 	}
-	for _, secretID := range snapshot.secretIDs() {
+	for _, secretID := range snapshot.SecretIDs() {
 		if err := s.DB.Exec(ctx, `INSERT INTO revision_secrets (revision_id, secret_id) VALUES (?, ?)`, id, secretID); err != nil {
 			return Version{}, err
 		}

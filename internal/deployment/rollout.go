@@ -106,7 +106,10 @@ func (r *rollout) install(ctx context.Context) error {
 	if err := r.Driver.Prepare(ctx, progress); err != nil {
 		return err
 	}
-	return r.runtimeOf(r.layout).Install(ctx, progress)
+	if err := r.runtimeOf(r.layout).Install(ctx, progress); err != nil {
+		return err
+	}
+	return r.OpenClaw.InstallChannels(ctx, r.version.Values, progress)
 }
 
 // installAndAdmit repeats the schema check, which a Configuration saved before
@@ -115,7 +118,10 @@ func (r *rollout) installAndAdmit(ctx context.Context) error {
 	if err := r.install(ctx); err != nil || r.layout == bareCodex {
 		return err
 	}
-	return fault.Under("/configuration/values", r.OpenClaw.Admit(ctx, r.version.Values))
+	return fault.Join(
+		fault.Under("/configuration/values", r.OpenClaw.Admit(ctx, r.version.Values)),
+		r.Agents.CheckBundled(r.version.Plugins),
+	)
 }
 
 func (r *rollout) setUpWorkspace(ctx context.Context) error {
@@ -177,7 +183,8 @@ func (r *rollout) prepareLaunch(ctx context.Context) (compute.Process, error) {
 	if err != nil {
 		return process, err
 	}
-	return process, r.recordLaunch(ctx, r.version, launch{r.layout, spec.BrowserOrigin != "", spec.Token, process.Secrets}, r.generations)
+	given := launch{r.layout, spec.BrowserOrigin != "", spec.Token, spec.Secrets(), spec.Plugins, spec.Servers}
+	return process, r.recordLaunch(ctx, r.version, given, r.generations)
 }
 
 // awaitTurn limits how many runtimes start at once, since each takes a core.

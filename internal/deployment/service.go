@@ -15,6 +15,7 @@ import (
 	"berth/internal/fault"
 	"berth/internal/gateway"
 	"berth/internal/jobs"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/seal"
 	"berth/internal/secret"
@@ -218,7 +219,20 @@ func (s *Service) Undeployed(ctx context.Context, a agent.Agent) (bool, error) {
 // SnapshotOf returns what a deploy would freeze, for an operation that has read the Agent.
 func (s *Service) SnapshotOf(ctx context.Context, a agent.Agent) (Snapshot, error) {
 	config, err := s.Configurations.Find(ctx, a.NamespaceID, a.ConfigurationID)
-	return Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin}, err
+	if err != nil {
+		return Snapshot{}, err
+	}
+	snapshot := Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin, a.Plugins, map[string]Server{}}
+	for _, id := range a.Plugins.IDs(plugin.Server) {
+		server, err := s.Agents.Servers.Find(ctx, a.NamespaceID, id)
+		if err != nil {
+			return snapshot, err
+		}
+		if snapshot.Servers[id] = (Server{Name: server.Name}); a.Plugins[id].Enabled {
+			snapshot.Servers[id] = Server{server.Name, server.URL, server.SecretID}
+		}
+	}
+	return snapshot, nil
 }
 
 // admit is what both the request and its job require of a deploy.
@@ -226,13 +240,23 @@ func (s *Service) admit(ctx context.Context, actor access.Actor, a agent.Agent, 
 	if err := s.Agents.RequireUsable(ctx, actor, a.NamespaceID, snapshot.Values, snapshot.SecretBindings, snapshot.HarnessAuth); err != nil {
 		return err
 	}
+	for id, server := range snapshot.Servers {
+		if server.SecretID == "" {
+			continue
+		}
+		if err := s.Secrets.RequireUsable(ctx, actor, a.NamespaceID, fault.Pointer("plugins", id), secret.RefTo(a.NamespaceID, server.SecretID)); err != nil {
+			return err
+		}
+	}
 	target, err := configuration.Model(snapshot.Values)
 	if err != nil {
 		return fault.Under("/configuration", err)
 	}
 	return fault.Join(
 		connection.RequireKey(target, snapshot.HarnessAuth != nil),
-		s.Agents.CheckTopology(ctx, a.NamespaceID, snapshot.Values, agent.Options{HarnessAuth: snapshot.HarnessAuth}),
+		s.Agents.CheckTopology(ctx, a.NamespaceID, snapshot.Values, agent.Options{
+			HarnessAuth: snapshot.HarnessAuth, Plugins: snapshot.Plugins, NativeAdmin: s.hasBrowserChat(snapshot),
+		}),
 	)
 }
 

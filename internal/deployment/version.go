@@ -19,6 +19,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/fault"
+	"berth/internal/plugin"
 )
 
 // Version is an Agent as it was frozen for one deploy, and how that went.
@@ -44,6 +45,16 @@ type Snapshot struct {
 	HarnessAuth    *agent.HarnessAuth           `json:"harnessAuth"`
 	ExecutionMode  compute.Mode                 `json:"executionMode"`
 	NativeAdmin    bool                         `json:"nativeAdmin"`
+	Plugins        plugin.Selections            `json:"plugins,omitempty"`
+	// Servers holds each MCP server among the Plugins, by ID, as it was registered then.
+	Servers map[string]Server `json:"mcpServers,omitempty"`
+}
+
+// Server is a frozen MCP server. One that is not enabled has only its name.
+type Server struct {
+	Name     string `json:"name"`
+	URL      string `json:"url,omitempty"`
+	SecretID string `json:"secretId,omitempty"`
 }
 
 // Status is how far a deploy has come.
@@ -115,13 +126,15 @@ func (v Version) Title() string {
 // Finished reports whether the deploy has ended, either way.
 func (v Version) Finished() bool { return v.Status == Succeeded || v.Status == Failed }
 
-func (s Snapshot) secretIDs() []string {
+// SecretIDs lists the Secrets whose values the runtime is given.
+func (s Snapshot) SecretIDs() []string {
 	ids := slices.Collect(maps.Values(s.SecretBindings.SecretIDs()))
-	if id := s.HarnessAuth.SecretID(); id != "" {
-		ids = append(ids, id)
+	ids = append(ids, s.HarnessAuth.SecretID())
+	for _, server := range s.Servers {
+		ids = append(ids, server.SecretID)
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
 
 // Text lays the settings out one to a line, for people to read and compare.

@@ -31,6 +31,16 @@ var _ = []Action{
 	TypeModel{},
 	SetManual{},
 	StoreModels{},
+	EditPlugins{},
+	AddPlugin{},
+	RemovePlugin{},
+	SetControl{},
+	Browse{},
+	OpenSlack{},
+	EditSlack{},
+	ToggleSlackID{},
+	ApplySlack{},
+	CancelSlack{},
 	SetFallbacks{},
 	EditJSON{},
 	ResetTemplate{},
@@ -40,6 +50,9 @@ var _ = []Action{
 	EditFile{},
 	Settle{},
 	StartOver{},
+	SetVariable{},
+	ChoosePresetSecret{},
+	Fill{},
 }
 
 // Apply returns the draft that follows from action. Keep that draft even if
@@ -83,6 +96,12 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 		return FieldSecret, a.ID
 	case ChooseAccount:
 		return FieldAccount, a.ID
+	case ChoosePresetSecret:
+		return FieldPresetSecret, a.ID
+	case EditSlack:
+		if a.isToken() {
+			return a.Field, a.Text
+		}
 	case BindSecret:
 		return BindingField(a.Name), a.SecretID
 	}
@@ -94,7 +113,8 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 // it has nothing left to do in a draft that came from a successful [Plan].
 func Rewrites(action Action) bool {
 	switch action.(type) {
-	case SetName, EditFile, ChooseKeySource, ChooseSecret, ChooseSource, ChooseAccount, Tick, StoreModels, Settle:
+	case SetName, EditFile, ChooseKeySource, ChooseSecret, ChooseSource, ChooseAccount, Tick, StoreModels, Settle,
+		EditPlugins, AddPlugin, RemovePlugin, SetControl, Browse, OpenSlack, EditSlack, ToggleSlackID, CancelSlack, SetVariable, ChoosePresetSecret:
 		return false
 	}
 	return true
@@ -123,7 +143,8 @@ func Edits(d Draft, changed map[Field]string) []Action {
 	var actions []Action
 	for _, f := range slices.Concat(editOrder, others) {
 		value, posted := changed[f]
-		if !posted || plaintext.Normalize(value) == d.Value(f) {
+		// An emptied variable differs from one that was never typed in.
+		if _, isVariable := f.Variable(); !posted || !isVariable && plaintext.Normalize(value) == d.Value(f) {
 			continue
 		}
 		if action := f.action(value); action != nil {
@@ -141,7 +162,23 @@ func (f Field) action(value string) Action {
 	if name, ok := f.Binding(); ok {
 		return BindSecret{name, value}
 	}
+	if name, ok := f.Variable(); ok {
+		return SetVariable{name, value}
+	}
+	if control, ok := f.control(); ok {
+		return SetControl{control, value}
+	}
+	if new(Dialog).searchBox(f) != nil {
+		return search(f, value)
+	}
+	if slices.Contains(SlackFields(), f) {
+		return EditSlack{f, value}
+	}
 	switch f {
+	case FieldPlugins:
+		return EditPlugins{value}
+	case FieldPresetSecret:
+		return ChoosePresetSecret{value}
 	case FieldName:
 		return SetName{value}
 	case FieldProvider:

@@ -3,6 +3,7 @@ package draft
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"berth/internal/configuration"
 )
@@ -32,6 +33,9 @@ func (d Draft) bindings(survey configuration.Survey) []Binding {
 	}
 	return bindings
 }
+
+// IsChannelToken reports whether the JSON first refers to it among the channels.
+func (b Binding) IsChannelToken() bool { return strings.HasPrefix(b.Path, "channels.") }
 
 func (b Binding) isMissing() bool { return b.SecretID == "" && b.Path != "" }
 

@@ -13,12 +13,14 @@
 package draft
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"berth/internal/configuration"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/workspace"
 )
@@ -58,6 +60,16 @@ type Draft struct {
 	// Fallbacks is the typed text. The JSON holds the models in effect.
 	Fallbacks string `json:"fallbacks,omitempty"`
 
+	// Plugins is Plugin selections JSON, as typed.
+	Plugins string `json:"plugins"`
+	Dialog  Dialog `json:"dialog,omitzero"`
+	Drawer  Drawer `json:"drawer,omitzero"`
+	// Variables and PresetSecretID are for a Preset that has not been used yet.
+	Variables      map[string]string `json:"variables,omitempty"`
+	PresetSecretID string            `json:"presetSecretId,omitempty"`
+	// Pinned means that an operator-managed Preset holds the method and the Harness.
+	Pinned bool `json:"pinned,omitempty"`
+
 	JSON string `json:"json"`
 	// LastGoodJSON is set while JSON does not parse, to the last text that did.
 	LastGoodJSON string `json:"lastGoodJson,omitempty"`
@@ -77,17 +89,19 @@ type Draft struct {
 
 // New returns the empty form.
 func New() Draft {
-	d := Draft{KeepKey: true, DeployNow: true, JSON: configuration.Starter(), Files: workspace.Defaults(), DefaultsID: workspace.DefaultsID()}
+	d := Draft{KeepKey: true, DeployNow: true, Plugins: noPlugins, JSON: configuration.Starter(), Files: workspace.Defaults(), DefaultsID: workspace.DefaultsID()}
 	return d.withProvider(provider.Target{Kind: provider.OpenAI, Name: string(provider.OpenAI)})
 }
 
-// Saved is an existing Agent, as far as the form goes.
+// Saved is an existing Agent or a rendered Preset, as far as the form goes.
 type Saved struct {
 	Name   string
 	Values json.RawMessage
 	// Bindings maps variables to Secret IDs.
 	Bindings    map[string]string
 	Credential  Credential
+	Pinned      bool
+	Plugins     plugin.Selections
 	BrowserChat bool
 	Files       workspace.Files
 }
@@ -98,7 +112,12 @@ func Reopen(saved Saved) Draft {
 	d.Name, d.Bindings, d.BrowserChat = saved.Name, maps.Clone(saved.Bindings), saved.BrowserChat
 	maps.Copy(d.Files, saved.Files)
 
-	text := string(saved.Values)
+	if len(saved.Plugins) > 0 {
+		indented, _ := json.MarshalIndent(saved.Plugins, "", "  ") // It holds only text and booleans.
+		d.Plugins = string(indented)
+	}
+
+	text := cmp.Or(string(saved.Values), d.JSON)
 	if doc, err := configuration.ParseDocument(text); err == nil {
 		text = doc.Indented()
 		referenced := doc.Survey().Names()
@@ -107,12 +126,13 @@ func Reopen(saved Saved) Draft {
 		})
 	}
 	d = d.withTypedJSON(text)
+	d.Pinned = saved.Pinned
 	// A method that does not suit the Configuration gives way to the default.
 	return d.withCredential(saved.Credential).withHarness(d.Harness)
 }
 
 // with returns a copy of m in which key has value.
-func with[M ~map[string]string](m M, key, value string) M {
+func with[M ~map[K]string, K comparable](m M, key K, value string) M {
 	next := make(M, len(m)+1)
 	maps.Copy(next, m)
 	next[key] = value

@@ -28,6 +28,7 @@ const (
 	FieldManualModel Field = "manual-model"
 	FieldBrowserChat Field = "browser-chat"
 	FieldMode        Field = "execution-mode"
+	FieldPlugins     Field = "plugins"
 	FieldFallbacks   Field = "fallbacks"
 	FieldJSON        Field = "configuration"
 	FieldDeployNow   Field = "deploy-now"
@@ -71,7 +72,21 @@ func (d Draft) Value(f Field) string {
 	if box := d.checkbox(f); box != nil && *box {
 		return Ticked
 	}
+	if name, ok := f.Variable(); ok {
+		return d.Variables[name]
+	}
+	if box := d.Dialog.searchBox(f); box != nil {
+		return *box
+	}
+	if control, ok := f.control(); ok {
+		selections, _ := d.Selections()
+		return control.Value(selections)
+	}
 	switch f {
+	case FieldPlugins:
+		return d.Plugins
+	case FieldPresetSecret:
+		return d.PresetSecretID
 	case FieldName:
 		return d.Name
 	case FieldProvider:
@@ -101,7 +116,7 @@ func (d Draft) Value(f Field) string {
 	case FieldJSON:
 		return d.JSON
 	default:
-		return ""
+		return d.Drawer.Inputs[f]
 	}
 }
 
@@ -121,6 +136,8 @@ func FieldAt(pointer string) Field {
 		return FieldMethod
 	case section == "harnessAuth":
 		return FieldSecret
+	case section == "plugins" && !strings.HasPrefix(pointer, "/configuration"):
+		return FieldPlugins
 	case section == "executionMode":
 		return FieldMode
 	case section == "nativeAdmin":

@@ -15,6 +15,9 @@ func (a ChooseHarness) apply(d Draft) (Draft, error) {
 	if a.ID == d.Harness {
 		return d, nil
 	}
+	if d.Pinned {
+		return d, refuse(FieldHarness, "The Preset fixes the Harness. Start over to choose another")
+	}
 	if !slices.Contains(harness.For(d.Provider), a.ID) {
 		return d, refuse(FieldHarness, "Choose a Harness that can call %s", d.Provider.Label())
 	}
@@ -42,7 +45,7 @@ func (d Draft) withHarness(id harness.ID) Draft {
 
 func (d Draft) followHarness(before, after configuration.Document) Draft {
 	changed := before.Harness() != after.Harness() || primaryChanged(before, after)
-	if changed && after.Primary().Model != "" && slices.Contains(harness.For(d.Provider), after.Harness()) {
+	if changed && !d.Pinned && after.Primary().Model != "" && slices.Contains(harness.For(d.Provider), after.Harness()) {
 		return d.withHarness(after.Harness())
 	}
 	return d

@@ -34,6 +34,8 @@ func (m Method) Label() string { return methodLabels[m] }
 func (d Draft) methods() []Method {
 	methods := []Method{APIKey, NoKey}
 	switch {
+	case d.Pinned:
+		return []Method{Operator}
 	case d.Provider == provider.OpenAI && d.Harness == harness.Codex:
 		methods = []Method{APIKey, AccessToken, IssuedAccount, ChatGPT}
 	case d.Provider.NeedsKey():

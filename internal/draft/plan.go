@@ -7,6 +7,7 @@ import (
 
 	"berth/internal/configuration"
 	"berth/internal/fault"
+	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
 
@@ -21,6 +22,7 @@ type Plan struct {
 	Values json.RawMessage
 	// Bindings maps each variable that the Agent needs to a Secret's ID.
 	Bindings   map[string]string
+	Plugins    plugin.Selections
 	Files      workspace.Files
 	DefaultsID string
 }
@@ -32,7 +34,8 @@ func (d Draft) Plan(keyTyped bool) (Plan, error) {
 	d, settleErr := Apply(d, Settle{})
 	credential, credentialErr := d.Credential(keyTyped)
 	files, filesErr := d.completeFiles()
-	plan := Plan{Draft: d, Name: d.agentName(), Credential: credential, Files: files, DefaultsID: d.DefaultsID}
+	plugins, pluginsErr := d.Selections()
+	plan := Plan{Draft: d, Plugins: plugins, Name: d.agentName(), Credential: credential, Files: files, DefaultsID: d.DefaultsID}
 
 	doc, jsonErr := d.document()
 	if jsonErr == nil {
@@ -42,7 +45,7 @@ func (d Draft) Plan(keyTyped bool) (Plan, error) {
 			jsonErr = fault.Join(d.checkAgreement(doc), jsonErr)
 		}
 	}
-	return plan, d.Place(inPageOrder(fault.Join(d.checkName(), settleErr, credentialErr, d.checkModelGiven(), jsonErr, filesErr)))
+	return plan, d.Place(inPageOrder(fault.Join(d.checkName(), settleErr, credentialErr, d.checkModelGiven(), pluginsErr, jsonErr, filesErr)))
 }
 
 func (d Draft) checkAgreement(doc configuration.Document) error {
@@ -57,7 +60,7 @@ func (d Draft) checkAgreement(doc configuration.Document) error {
 }
 
 // checkValues reports a reference without a Secret at its own picker, which is
-// where the fix lies, and every other problem at the JSON.
+// where the fix lies. A channel's token, and every other problem, is reported at the JSON.
 func (d Draft) checkValues(doc configuration.Document) (map[string]string, error) {
 	var (
 		chosen  = map[string]string{}
@@ -66,6 +69,8 @@ func (d Draft) checkValues(doc configuration.Document) (map[string]string, error
 	)
 	for _, binding := range d.bindings(doc.Survey()) {
 		switch {
+		case binding.isMissing() && binding.IsChannelToken():
+			continue
 		case binding.isMissing():
 			unbound = append(unbound, refuse(binding.Field, "Choose a Secret for %s", binding.Name))
 		case binding.SecretID == "":
@@ -81,7 +86,7 @@ func (d Draft) checkValues(doc configuration.Document) (map[string]string, error
 // pageOrder lists the inputs above the bindings and the files.
 var pageOrder = []Field{
 	FieldName, FieldProvider, FieldBaseURL, FieldHarness, FieldMethod, FieldKeySource, FieldKey, FieldSecret,
-	FieldSource, FieldAccount, FieldModel, FieldManualModel, FieldBrowserChat, FieldMode, FieldFallbacks, FieldJSON,
+	FieldSource, FieldAccount, FieldModel, FieldManualModel, FieldBrowserChat, FieldMode, FieldPlugins, FieldFallbacks, FieldJSON,
 }
 
 func inPageOrder(err error) error {

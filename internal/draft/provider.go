@@ -57,7 +57,10 @@ func providerOfKind(doc configuration.Document, kind provider.Kind) provider.Tar
 // withProvider drops everything that was chosen for the previous provider.
 func (d Draft) withProvider(target provider.Target) Draft {
 	d.Provider, d.ProviderName, d.BaseURL = target.Kind, target.Name, target.BaseURL
-	d.Harness, d.Listed, d.PrefersManual, d.Fallbacks = harness.OpenClaw, nil, false, ""
+	d.Listed, d.PrefersManual, d.Fallbacks = nil, false, ""
+	if !d.Pinned {
+		d.Harness = harness.OpenClaw
+	}
 	d.Method, d.AccountID = "", ""
 	return d.withMethod(d.methods()[0]).withoutModel()
 }

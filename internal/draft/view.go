@@ -4,6 +4,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 )
 
@@ -30,6 +31,11 @@ type View struct {
 
 	// NeedsGateway means that Codex will get an OpenClaw gateway in front of it.
 	NeedsGateway bool
+
+	// Selections is nil while PluginsProblem says why they cannot be read.
+	Selections     plugin.Selections
+	PluginsProblem string
+	SlackSummary   string
 
 	// Problem is what is wrong with the JSON as it stands, or empty.
 	Problem       string
@@ -72,6 +78,10 @@ func (d Draft) View(keyTyped bool) View {
 		v.Problem = fault.From(problem).Message
 	}
 	v.NeedsGateway = d.Harness == harness.Codex && (d.BrowserChat || doc.NeedsGateway())
+	v.SlackSummary = slackSummary(doc)
+	if v.Selections, problem = d.Selections(); problem != nil {
+		v.PluginsProblem = fault.From(problem).Message
+	}
 	v.Missing = d.missing(keyTyped, v.Bindings)
 	return v
 }

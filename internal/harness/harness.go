@@ -34,6 +34,8 @@ type Harness interface {
 	// Installed reports, without blocking, whether Install has finished, in
 	// this process or another.
 	Installed() bool
+	// InstallChannels is Install for the plugins of the channels that values enable.
+	InstallChannels(ctx context.Context, values json.RawMessage, progress func(string)) error
 	// Plugins lists those that ship with the installed runtime, with their tools.
 	Plugins() ([]plugin.Entry, error)
 	// Admit checks a Configuration's values against the installed runtime's

@@ -5,7 +5,7 @@
 // typed meanwhile, and notices when a reply is lost.
 
 import { onHtmx } from "./htmx.js";
-import { protectTyping, snapshot } from "./typing.js";
+import { clear, finishDialog, inputsOf, protectTyping, snapshot } from "./typing.js";
 
 /** @typedef {import("./htmx.js").RequestContext} RequestContext */
 
@@ -43,9 +43,7 @@ on("htmx:config:request", ({ request: { submitter } }, event) => {
 });
 
 on("htmx:before:request", ({ request }) => {
-  const button = request.body.get("do");
-  request.body = currentInputs();
-  if (button) request.body.set("do", button);
+  request.body = inputsOf(form, request.body.get("do"));
   sent = snapshot(form);
   unsaved = false;
   saving = true;
@@ -73,6 +71,8 @@ on("htmx:before:swap", (ctx, event) => {
     if (currentKeyScope() !== keyScope || button?.hasAttribute("data-clears")) clear(document.getElementById("credential"));
     finishDialog(button?.closest("dialog"));
     document.getElementById(wantsFocus?.id ?? "")?.focus();
+    const seen = document.getElementById("seen")?.getAttribute("value");
+    document.getElementById(form.dataset.opens ?? "")?.dispatchEvent(new CustomEvent("berth:open", { detail: seen }));
   };
 });
 
@@ -108,17 +108,10 @@ form.addEventListener(
   { capture: true },
 );
 
-// Enter in a search box or a dialog must not create the Agent.
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement) || event.target.dataset.enter === undefined) return;
-  event.preventDefault();
-  document.getElementById(event.target.dataset.enter)?.click();
-});
-
 // Saves the last few keystrokes, or asks first if that cannot work.
 window.addEventListener("beforeunload", (event) => {
   if (!(unsaved || saving) || !form.isConnected) return;
-  if (saveFailed || !navigator.sendBeacon(form.action, currentInputs())) event.preventDefault();
+  if (saveFailed || !navigator.sendBeacon(form.action, inputsOf(form, null))) event.preventDefault();
   sessionStorage.setItem(savedOnLeaving, form.action);
 });
 
@@ -131,10 +124,6 @@ setInterval(() => form.querySelector("[data-polls]") && !saving && save(), pollI
 
 function save() {
   form.dispatchEvent(new Event("change"));
-}
-
-function currentInputs() {
-  return new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
 }
 
 function currentKeyScope() {
@@ -157,21 +146,10 @@ function showState() {
   for (const button of form.querySelectorAll("button[name=do]")) {
     button.ariaDisabled = pressed ? "true" : null;
     button.toggleAttribute("data-pending", button === pressed || (pressed?.id === "enter" && button.id === "create"));
-    if (button.hasAttribute("data-creates")) button.toggleAttribute("disabled", outcomeUnknown);
+    if (button.matches("[data-creates], [data-waits]")) button.toggleAttribute("disabled", outcomeUnknown);
   }
+  // The selections that a submit took must be the ones on the page when its outcome is known.
+  document.getElementById("plugins")?.toggleAttribute("readonly", outcomeUnknown || (pressed?.hasAttribute("data-creates") ?? false));
   document.getElementById("unknown-outcome")?.toggleAttribute("hidden", !outcomeUnknown);
   document.getElementById("unsaved")?.toggleAttribute("hidden", !saveFailed || outcomeUnknown);
-}
-
-/** @param {HTMLDialogElement | null | undefined} dialog It closes unless it holds a refusal. */
-function finishDialog(dialog) {
-  if (!dialog || dialog.querySelector("[aria-invalid]")) return;
-  clear(dialog);
-  dialog.close();
-}
-
-/** @param {Element | null} part */
-function clear(part) {
-  const typed = /** @type {NodeListOf<HTMLInputElement> | undefined} */ (part?.querySelectorAll("[data-secret], dialog input"));
-  typed?.forEach((input) => (input.value = ""));
 }

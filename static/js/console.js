@@ -94,6 +94,13 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// Enter in a search box or a dialog must not submit the form around it.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement) || event.target.dataset.enter === undefined) return;
+  event.preventDefault();
+  document.getElementById(event.target.dataset.enter)?.click();
+});
+
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeMenus(null);
 });

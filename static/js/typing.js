@@ -75,3 +75,26 @@ function assign(control, state) {
 function isCheckable(control) {
   return control.type === "radio" || control.type === "checkbox";
 }
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {FormDataEntryValue | null} button The value of the one that was pressed.
+ */
+export function inputsOf(form, button) {
+  const inputs = new URLSearchParams(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
+  if (button) inputs.set("do", String(button));
+  return inputs;
+}
+
+/** @param {HTMLDialogElement | null | undefined} dialog It closes unless it holds a refusal. */
+export function finishDialog(dialog) {
+  if (!dialog || dialog.querySelector("[aria-invalid]")) return;
+  clear(dialog);
+  dialog.close();
+}
+
+/** @param {Element | null} part */
+export function clear(part) {
+  const typed = /** @type {NodeListOf<HTMLInputElement> | undefined} */ (part?.querySelectorAll("[data-secret], dialog input"));
+  typed?.forEach((input) => (input.value = ""));
+}

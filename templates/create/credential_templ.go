@@ -91,7 +91,7 @@ func credentialFields(v *View) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if method := v.field(draft.FieldMethod, "Authentication method", methodHints[v.Draft.Method]); len(v.Methods) > 1 || len(method.Errors) > 0 {
+		if method := v.field(draft.FieldMethod, "Authentication method", methodHints[v.Draft.Method]); len(v.Methods) > 1 || len(method.Errors) > 0 || v.Draft.Pinned {
 			templ_7745c5c3_Err = ui.Radios(method, optionsOf(v.methods())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,9 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"berth/internal/configuration"
 	"berth/internal/creation"
 	"berth/internal/draft"
 	"berth/internal/plaintext"
+	"berth/internal/preset"
 	"berth/internal/workspace"
 	"berth/templates/ui"
 )
@@ -50,6 +52,24 @@ const (
 	RetryCheck           Button = "retry-check"
 	NewSecret            Button = "new-secret"
 	MoveIntoSecret       Button = "move-into-secret"
+	UsePreset            Button = "use-preset"
+	OpenPanel            Button = "open"
+	ClosePanel           Button = "close"
+)
+
+// The buttons of the plugins dialog and of the Slack drawer.
+const (
+	ShowTab       Button = "tab"
+	ShowPage      Button = "page"
+	ShowPlugin    Button = "plugin"
+	ToggleTool    Button = "tool"
+	AddPlugin     Button = "add-plugin"
+	RemovePlugin  Button = "remove-plugin"
+	LoadMore      Button = "load-more"
+	LoadDetails   Button = "load-details"
+	ToggleSlackID Button = "slack-id"
+	ApplySlack    Button = "apply-slack"
+	CancelSlack   Button = "cancel-slack"
 )
 
 func (b Button) with(argument string) Button { return b + ":" + Button(argument) }
@@ -66,6 +86,35 @@ type View struct {
 	Focus   string
 	Pickers map[draft.Field]Picker
 	Lookup  creation.Lookup
+
+	// Panel is the part of the form that is being shown, and Opens one that is about to be.
+	Panel, Opens Panel
+	Catalogue    creation.Catalogue
+	SlackLists   map[configuration.SlackKind]creation.SlackList
+	Preset       preset.Preset
+}
+
+// ClosesPanel reports whether this is the answer to the last post of a panel.
+func (v *View) ClosesPanel() bool {
+	return v.Pressed == ClosePanel || v.Pressed == CancelSlack || v.Pressed == ApplySlack && v.Refusal == nil
+}
+
+// PickerFields lists the Secret pickers that are showing.
+func (v *View) PickerFields() (fields []draft.Field) {
+	switch {
+	case v.Panel == SlackPanel:
+		return []draft.Field{draft.FieldSlackBotToken, draft.FieldSlackAppToken}
+	case v.AsksForSecret():
+		return []draft.Field{draft.FieldPresetSecret}
+	case v.Panel != "":
+		return nil
+	case v.CredentialField == draft.FieldSecret:
+		fields = append(fields, draft.FieldSecret)
+	}
+	for _, binding := range v.Bindings {
+		fields = append(fields, binding.Field)
+	}
+	return fields
 }
 
 // Picker is the state of one Secret picker.
@@ -89,21 +138,28 @@ func Fingerprint(field draft.Field, text string) string {
 	return string(field) + "=" + strconv.FormatUint(sum.Sum64(), 36)
 }
 
-func (v *View) seen() string {
-	fields := []draft.Field{
-		draft.FieldName, draft.FieldProvider, draft.FieldBaseURL, draft.FieldHarness, draft.FieldMethod, draft.FieldKeySource,
-		draft.FieldSecret, draft.FieldSource, draft.FieldAccount, draft.FieldKeepKey, v.ModelField, draft.FieldBrowserChat,
-		draft.FieldFallbacks, draft.FieldJSON, draft.FieldDeployNow,
+// seenIn always covers the inputs that say where a credential goes.
+func (v *View) seenIn(panel Panel) string {
+	fields := append([]draft.Field{draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod}, v.PickerFields()...)
+	var prints []string
+	switch panel {
+	case PluginsPanel:
+		fields = append(fields, v.Draft.Dialog.Tab.QueryField(), v.Draft.Dialog.Tab.FilterField())
+		for _, control := range v.shownControls() {
+			prints = append(prints, Fingerprint(control.Field(), control.Value(v.Selections)))
+		}
+	case SlackPanel:
+		fields = append(fields, draft.SlackFields()...)
+	case PresetPanel:
+	default:
+		fields = append(fields, draft.FieldName, draft.FieldHarness, draft.FieldKeySource, draft.FieldSource, draft.FieldAccount, draft.FieldKeepKey,
+			v.ModelField, draft.FieldBrowserChat, draft.FieldPlugins, draft.FieldFallbacks, draft.FieldJSON, draft.FieldDeployNow)
+		for _, name := range workspace.Names() {
+			fields = append(fields, draft.FileField(name))
+		}
 	}
-	for _, name := range workspace.Names() {
-		fields = append(fields, draft.FileField(name))
-	}
-	for _, binding := range v.Bindings {
-		fields = append(fields, binding.Field)
-	}
-	prints := make([]string, len(fields))
-	for i, field := range fields {
-		prints[i] = Fingerprint(field, v.Draft.Value(field))
+	for _, field := range fields {
+		prints = append(prints, Fingerprint(field, v.Draft.Value(field)))
 	}
 	return strings.Join(prints, " ")
 }
@@ -124,8 +180,9 @@ func (v *View) mayAddSecret() bool { return v.Standing.MayAddSecret() && v.denie
 func (v *View) field(field draft.Field, label, hint string) ui.Field {
 	return ui.Field{
 		ID: string(field), Label: label, Hint: hint, Value: v.Draft.Value(field),
-		Errors: v.errorsAt(field), Focus: v.Focus == string(field), Locked: v.Locked() && field.Rewrites(),
-		Whole: field == draft.FieldBaseURL || field == draft.FieldManualModel || field == draft.FieldFallbacks,
+		Errors: v.errorsAt(field), Focus: v.Focus == string(field),
+		Locked: v.Locked() && field.Rewrites() || v.Draft.Pinned && (field == draft.FieldMethod || field == draft.FieldHarness),
+		Whole:  field == draft.FieldBaseURL || field == draft.FieldManualModel || field == draft.FieldFallbacks,
 	}
 }
 
@@ -137,6 +194,9 @@ func (v *View) errorsAt(field draft.Field) []string {
 	}
 	if field == draft.FieldJSON && v.Problem != "" {
 		return []string{v.Problem}
+	}
+	if field == draft.FieldPlugins && v.PluginsProblem != "" {
+		return []string{v.PluginsProblem}
 	}
 	if field == draft.FieldMethod && v.unplaceable() {
 		return []string{v.Lookup.Unplaceable}

@@ -8,6 +8,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/db"
 	"berth/internal/deletion"
+	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
 
@@ -17,6 +18,7 @@ type agentPatch struct {
 	ConfigurationID *string                      `json:"configurationId,omitempty"`
 	HarnessAuth     clearable[agent.HarnessAuth] `json:"harnessAuth,omitzero" doc:"Null drops the key."`
 	NativeAdmin     *bool                        `json:"nativeAdmin,omitempty"`
+	Plugins         plugin.Selections            `json:"plugins,omitempty" doc:"Replaced whole."`
 	InitialFiles    workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
 }
 
@@ -45,7 +47,7 @@ func (s *server) agentRoutes() {
 		func(ctx context.Context, actor access.Actor, in *agentRequest[agentPatch]) (agent.Agent, error) {
 			return s.Agents.Update(ctx, actor, in.NamespaceID, in.AgentID, agent.Patch{
 				Name: in.Body.Name, ConfigurationID: in.Body.ConfigurationID,
-				HarnessAuth: in.Body.HarnessAuth.value, NativeAdmin: in.Body.NativeAdmin, InitialFiles: in.Body.InitialFiles,
+				HarnessAuth: in.Body.HarnessAuth.value, NativeAdmin: in.Body.NativeAdmin, Plugins: in.Body.Plugins, InitialFiles: in.Body.InitialFiles,
 			})
 		})
 

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"errors"
+	"net/url"
 
 	"berth/internal/access"
 	"berth/internal/agent"
@@ -58,6 +59,9 @@ func editAgent(deployNow bool) handler {
 		draftID, err := r.app.Creations.Edit(r.ctx, r.actor, r.namespaceID, r.id(), deployNow)
 		if err != nil {
 			return err
+		}
+		if section := r.QueryParam("section"); section != "" {
+			return r.redirect(r.links.Draft(draftID) + "#" + url.PathEscape(section))
 		}
 		return r.redirect(r.links.Draft(draftID))
 	}

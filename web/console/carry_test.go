@@ -18,7 +18,7 @@ func TestTextTypedAfterTheSessionEndedComesBackWithoutTheKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSiteWith(t, webtest.Options{Prefix: "/tools/agents"})
-			f := form{s.claim().Open("/agents/new"), s}
+			f := form{s.claim().Open("/agents/new").Follow("#start-empty"), s}
 			f.HTMX = htmx
 			f.Fill(agentName, "Triage").Choose("Model", gpt.Name).Pick("Use a Secret")
 			address := f.sync().URL.String()

@@ -12,6 +12,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/configuration"
+	"berth/internal/creation"
 	"berth/internal/db"
 	"berth/internal/provider"
 	"berth/web/webtest"
@@ -110,7 +111,7 @@ type form struct {
 
 func (s site) defaultForm(author access.Actor) form {
 	s.t.Helper()
-	return form{s.Browser(author).Open("/agents/new"), s}
+	return form{s.Browser(author).Open("/agents/new?draft=" + creation.NewDraftID()), s}
 }
 
 // emptyForm is set to save an Agent with its key, and to deploy nothing.

@@ -25,8 +25,8 @@ func showForm(r *request) error {
 	case err != nil:
 		return r.refuseForm(err)
 	case isNew:
-		// With the draft's ID in the URL, a reload or a second tab finds it.
-		return r.redirect(r.links.Draft(form.ID))
+		// With the draft's ID in each link, a reload or a second tab finds it.
+		return r.showStart(form.ID)
 	}
 	return r.renderForm(creation.Outcome{Form: form}, "", "")
 }
@@ -87,13 +87,27 @@ var commands = map[create.Button]creation.Command{
 	create.ChooseFromList:       creation.Apply{Action: draft.SetManual{On: false}},
 	create.ResetTemplate:        creation.Apply{Action: draft.ResetTemplate{}},
 	create.UndoReset:            creation.Apply{Action: draft.UndoReset{}},
+	create.ApplySlack:           creation.Apply{Action: draft.ApplySlack{}},
+	create.CancelSlack:          creation.Apply{Action: draft.CancelSlack{}},
 	create.StartOver:            creation.StartOver{},
 	create.DiscardConfiguration: creation.DiscardConfiguration{},
 	create.CheckSaved:           creation.CheckSaved{},
 }
 
 func (r *request) commandFor(button create.Button, argument string) creation.Command {
+	if r.panel() == create.PluginsPanel {
+		return creation.InDialog{Action: dialogAction(button, argument)}
+	}
 	switch picker := draft.Field(argument); button {
+	case create.OpenPanel:
+		if create.Panel(argument) == create.SlackPanel {
+			return creation.Apply{Action: draft.OpenSlack{}}
+		}
+		return creation.InDialog{}
+	case create.ToggleSlackID:
+		return toggleSlackID(argument)
+	case create.UsePreset:
+		return creation.UsePreset{ID: r.QueryParam("preset")}
 	case create.NewSecret:
 		return creation.CreateSecret{For: picker, Input: secret.Input{
 			Name:  r.posted(string(creation.NewSecretField(picker, "name"))),
@@ -118,13 +132,22 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		Outcome:  outcome,
 		View:     outcome.Draft.View(outcome.KeyTyped || outcome.HasSavedKey()),
 		Pressed:  pressed,
+		Panel:    r.panel(),
 		Problems: r.problemsOf(outcome.Refusal),
+	}
+	if pressed == create.OpenPanel && outcome.Refusal == nil {
+		view.Opens = create.Panel(picker)
+	}
+	if page := r.nextPage(&view); page != "" {
+		return r.redirect(page)
 	}
 	view.Focus = focusAfter(view, picker)
 	if view.Failure != nil && r.Request().Method == http.MethodGet {
 		view.Focus = create.FailurePanel
 	}
-	view.Lookup = r.app.Creations.LookUp(r.ctx, r.actor, view.Form, view.View)
+	if err := r.loadPanel(&view); err != nil {
+		return err
+	}
 	if err := r.loadPickers(&view); err != nil {
 		return err
 	}
@@ -157,7 +180,7 @@ func (r *request) pageOfSaved(form creation.Form) string {
 // that they are in. After a refused submit the error summary takes the focus.
 func focusAfter(view create.View, picker draft.Field) string {
 	switch {
-	case view.Refused():
+	case view.Refused(), view.Pressed == create.ApplySlack, view.Pressed == create.UsePreset:
 		return ""
 	case len(view.Problems.At(string(draft.FieldJSON))) > 0:
 		return string(draft.FieldJSON)
@@ -173,6 +196,8 @@ func focusAfter(view create.View, picker draft.Field) string {
 		return string(draft.FieldJSON)
 	case create.BeginSignIn, create.CancelSignIn:
 		return create.SignInPanel
+	case create.RemovePlugin:
+		return string(view.Draft.Dialog.Tab.QueryField())
 	case create.RetryCheck:
 		return create.AccessPanel
 	case create.StartOver, create.DiscardConfiguration:

@@ -9,16 +9,9 @@ import (
 )
 
 func (r *request) loadPickers(view *create.View) error {
-	var fields []draft.Field
-	if view.CredentialField == draft.FieldSecret {
-		fields = append(fields, draft.FieldSecret)
-	}
-	for _, binding := range view.Bindings {
-		fields = append(fields, binding.Field)
-	}
 	lastDenied := strings.Fields(r.posted(create.DeniedInput))
 	view.Pickers = map[draft.Field]create.Picker{}
-	for _, field := range fields {
+	for _, field := range view.PickerFields() {
 		search := r.posted(create.SearchInput(field))
 		choices, err := r.app.Creations.Choices(r.ctx, r.actor, view.Form, field, search, lastDenied)
 		if err != nil {

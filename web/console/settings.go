@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/secret"
 	"berth/templates/agents"
+	"berth/templates/ui"
 )
 
 // mountTabs adds the tabs that show and change what an Agent is made of.
@@ -19,6 +21,9 @@ func (con *Console) mountTabs(g *echo.Group) {
 	g = g.Group("/agents/:id")
 	g.GET("/configuration", con.inNamespace(showConfiguration))
 	g.POST("/name", con.inNamespace(renameAgent))
+	g.POST("/duplicate", con.inNamespace(duplicateAgent))
+	g.GET("/plugins", con.inNamespace(showSettings(agents.Plugins)))
+	g.GET("/channels", con.inNamespace(showSettings(agents.Channels)))
 	g.GET("/authentication", con.inNamespace(showAuthentication))
 	g.GET("/workspace", con.inNamespace(operating(showWorkspace)))
 	g.POST("/workspace", con.inNamespace(saveFile))
@@ -54,8 +59,27 @@ func (r *request) renderConfiguration(typedName *string, refusal error) (err err
 		}
 		view.Bindings = append(view.Bindings, binding)
 	}
+	view.MayDuplicate, view.MaySavePreset = r.may(access.Create, access.Agent(r.namespaceID, "")), r.may(access.Create, access.Preset(r.namespaceID, ""))
 	view.TypedName = *cmp.Or(typedName, &view.Agent.Name)
 	return screen(r, agents.Configuration, view, view.Problems)
+}
+
+func duplicateAgent(r *request) error {
+	draftID, err := r.app.Creations.Duplicate(r.ctx, r.actor, r.namespaceID, r.id())
+	if err != nil {
+		return err
+	}
+	return r.redirect(r.links.Draft(draftID))
+}
+
+func showSettings(tab func(ui.Frame, agents.Settings) templ.Component) handler {
+	return func(r *request) error {
+		view, err := r.settings()
+		if err != nil {
+			return r.followDeletion(err)
+		}
+		return screen(r, tab, view, nil)
+	}
 }
 
 func showAuthentication(r *request) (err error) {

@@ -117,7 +117,7 @@ func TestAnUncheckedFormShowsAStrangerNoSecret(t *testing.T) {
 	s := newSite(t)
 	s.Secret("Team key", apptest.Key)
 	s.watchReads().fail(permissionsRead)
-	tab := s.Browser(s.Nobody("Stranger")).Open("/agents/new?namespace=" + s.Namespace).Pick("Use a Secret").Sync("#agent-form")
+	tab := s.Browser(s.Nobody("Stranger")).Open("/agents/new?namespace=" + s.Namespace).Follow("#start-empty").Pick("Use a Secret").Sync("#agent-form")
 
 	assert.Equal(t, http.StatusForbidden, tab.Status)
 	assert.NotContains(t, tab.HTML, "Team key")

@@ -48,7 +48,7 @@ func TestAnInvitedMemberDeploysAnAgentWithTheOneSecretSharedWithThem(t *testing.
 	member.open(link)
 	member.fill("Password", password)
 	member.click("Join")
-	member.click("Create Agent")
+	member.startAgent()
 	member.seeIn("#secret-"+denied.ID+"-label", "Not shared with you")
 	member.fill("Agent name", "Triage")
 	member.choose("Model", firstModel.Name)

@@ -42,7 +42,7 @@ func TestACodexAgentIsProvisionedFromTheFormAndStreamsAReply(t *testing.T) {
 	berth := startServer(t, "--openai-url", openAI.URL)
 	p := newPage(t)
 	p.createAdministrator(berth.welcomeLink)
-	p.click("Create Agent")
+	p.startAgent()
 	p.fillForCodex("Wren", apptest.Key)
 	trial := providertest.Hang()
 	openAI.Script(trial)
@@ -77,7 +77,7 @@ func TestARejectedKeyGivesTheFormBackAndTheCorrectedOneWorks(t *testing.T) {
 	site := siteWithCodex(t)
 	site.Provider.SetKey(wrongKey)
 	site.Provider.Script(providertest.RepeatKey(http.StatusUnauthorized))
-	p := signedIn(t, site, site.URL, "/agents/new")
+	p := signedIn(t, site, site.URL, emptyForm())
 	p.fillForCodex("Wren", wrongKey)
 	p.inspect("form-codex")
 
@@ -190,7 +190,7 @@ func TestABrokenChangeGoesBackToTheLastGoodVersionWhichStillAnswers(t *testing.T
 func TestASignInWithChatGPTIsFollowedLiveAndRealCodexUsesIt(t *testing.T) {
 	t.Parallel()
 	site := siteWithCodex(t)
-	p := signedIn(t, site, site.URL, "/agents/new")
+	p := signedIn(t, site, site.URL, emptyForm())
 	p.fill("Agent name", "Wren")
 	p.click("Codex")
 	p.click("ChatGPT sign-in")

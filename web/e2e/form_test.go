@@ -11,6 +11,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/app/apptest"
+	"berth/internal/creation"
 	"berth/internal/draft"
 	"berth/internal/provider"
 	"berth/templates/create"
@@ -19,13 +20,24 @@ import (
 
 var firstModel, secondModel = provider.OpenAI.Models()[0], provider.OpenAI.Models()[1]
 
+// emptyForm is the path of a draft that nobody has used.
+func emptyForm() string { return "/agents/new?draft=" + creation.NewDraftID() }
+
+// startAgent goes from the Agent list to the empty form.
+func (p *page) startAgent() {
+	p.t.Helper()
+	p.click("Create Agent")
+	p.clickAt(`document.getElementById("start-empty")`)
+	p.await(`field("Agent name")`)
+}
+
 // openForm opens a new draft through a proxy.
 func openForm(t *testing.T) (*page, *webtest.Site, *proxy) {
 	t.Helper()
 	t.Parallel()
 	site := webtest.New(t, webtest.Options{})
 	between := newProxy(t, site)
-	return signedIn(t, site, between.url, "/agents/new"), site, between
+	return signedIn(t, site, between.url, emptyForm()), site, between
 }
 
 // awaitSaved waits until a reply shows that the server holds text for field.
@@ -34,11 +46,11 @@ func (p *page) awaitSaved(field draft.Field, text string) {
 	p.await(`document.getElementById(%s).value.includes(%s)`, create.SeenInput, create.Fingerprint(field, text))
 }
 
-// untick waits until the server has heard of it.
-func (p *page) untick(label string, field draft.Field) {
+// untickDeploy waits until the server has heard of it.
+func (p *page) untickDeploy() {
 	p.t.Helper()
-	p.click(label)
-	p.awaitSaved(field, "")
+	p.click("Deploy now")
+	p.awaitSaved(draft.FieldDeployNow, "")
 }
 
 // complete fills in the least that creates an Agent, and leaves no request to come.
@@ -213,7 +225,7 @@ func TestCreatingASecretInlineKeepsTheEditsBeneathItsDialog(t *testing.T) {
 func TestALostReplyHoldsCreateBackUntilTheJournalIsRead(t *testing.T) {
 	p, site, between := openForm(t)
 	p.expectStatus(http.StatusBadGateway)
-	p.untick("Deploy now", draft.FieldDeployNow)
+	p.untickDeploy()
 	p.complete("Uncertain")
 	mend := site.FailWrites("INSERT ON secrets")
 	between.loseNextReply()
@@ -284,7 +296,7 @@ func TestFortyLinesTypedAfterTheSessionEndedComeBackAfterSigningIn(t *testing.T)
 	p := newPage(t)
 	p.expectStatus(http.StatusUnauthorized)
 	p.createAdministrator(site.URL + "/console/welcome/" + token)
-	p.click("Create Agent")
+	p.startAgent()
 	p.complete("Interrupted")
 	p.click("Advanced settings")
 	p.click("AGENTS.md")
@@ -317,7 +329,7 @@ func TestStartOverClearsTheFormAndTheTypedKey(t *testing.T) {
 
 func TestARejectedKeyIsFixedOrRolledBackFromTheFailedDeploy(t *testing.T) {
 	p, site, _ := openForm(t)
-	p.untick("Deploy now", draft.FieldDeployNow)
+	p.untickDeploy()
 	p.complete("Stubborn")
 	p.fill("API key", "sk-wrong-first")
 	p.click("Create Agent")
@@ -328,7 +340,7 @@ func TestARejectedKeyIsFixedOrRolledBackFromTheFailedDeploy(t *testing.T) {
 	p.see("its name is free")
 	require.Equal(t, "Stubborn", p.value("Agent name"))
 	require.Zero(t, site.Count("agents"))
-	p.untick("Deploy now", draft.FieldDeployNow)
+	p.untickDeploy()
 	p.click("Create Agent")
 	p.click("Deploy")
 

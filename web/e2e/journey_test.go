@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/app/apptest"
-	"berth/internal/draft"
 	"berth/internal/provider/providertest"
 )
 
@@ -31,7 +30,7 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 	p := newPage(t)
 	p.createAdministrator(berth.welcomeLink)
 
-	p.click("Create Agent")
+	p.startAgent()
 	p.fill("Agent name", "Quill")
 	p.choose("Provider", "OpenAI-compatible")
 	p.fill("Base URL", endpoint.URL+"/v1/chat/completions")
@@ -44,7 +43,7 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 	p.click("Advanced settings")
 	p.click("IDENTITY.md")
 	p.fill("IDENTITY.md", identity)
-	p.untick("Deploy now", draft.FieldDeployNow)
+	p.untickDeploy()
 	p.click("Create Agent")
 
 	p.deployAndOpenChat()
@@ -83,7 +82,7 @@ func TestANewcomerGetsAReplyFromRealOpenClawWithNoAccount(t *testing.T) {
 	p := newPage(t)
 	p.createAdministrator(berth.welcomeLink)
 
-	p.click("Create Agent")
+	p.startAgent()
 	p.fill("Agent name", "First")
 	p.choose("Provider", "Offline echo")
 	p.see("Offline echo is not a model")
@@ -104,7 +103,7 @@ func TestAnAgentIsCreatedWithoutJavaScriptBeneathAPathPrefix(t *testing.T) {
 	p.expectStatus(http.StatusUnprocessableEntity)
 	p.createAdministrator(berth.welcomeLink)
 
-	p.click("Create Agent")
+	p.startAgent()
 	p.fill("Agent name", "Plain")
 	p.choose("Provider", "Anthropic")
 	p.click("Show this provider's fields")

@@ -161,7 +161,7 @@ func TestScreensOfAMemberAreAccessible(t *testing.T) {
 	p.open(site.URL + console.WelcomePath(link.Token))
 	p.fill("Password", password)
 	p.pressEnter()
-	p.click("Create Agent")
+	p.startAgent()
 	p.see("no Secrets here yet")
 	p.inspect("member-form-empty")
 

@@ -14,7 +14,6 @@ import (
 
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
-	"berth/internal/draft"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/provider"
 	"berth/internal/provider/providertest"
@@ -110,7 +109,7 @@ func TestScreensOfTheFormAreAccessible(t *testing.T) {
 	site := webtest.New(t, webtest.Options{})
 	site.Secret("OpenAI production", apptest.Key)
 	site.Secret("Tracker token", "tracker-token-value")
-	p := signedIn(t, site, site.URL, "/agents/new")
+	p := signedIn(t, site, site.URL, emptyForm())
 	p.expectStatus(http.StatusUnprocessableEntity)
 	p.inspect("form-empty")
 
@@ -143,7 +142,7 @@ func TestScreensOfTheFormAreAccessible(t *testing.T) {
 
 	p.fill("Configuration JSON", good)
 	p.seeIn("#summary", "Nothing is missing")
-	p.untick("Deploy now", draft.FieldDeployNow)
+	p.untickDeploy()
 	site.FailWrites("INSERT ON agents")
 	p.click("Create Agent")
 	p.see("Discard saved Configuration")

@@ -25,6 +25,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/compute/local"
 	"berth/internal/db"
+	"berth/internal/harness/fronted"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/harness/openclaw/openclawtest"
 	"berth/internal/installation"
@@ -104,12 +105,13 @@ func New(tb testing.TB, options Options) *Berth {
 		tb:       tb,
 	}
 	parts := app.Parts{
-		Installation: in,
-		Harness:      b.Runtime,
-		Codex:        b.Runtime,
-		FrontedCodex: b.Runtime,
-		Changes:      new(live.Hub),
-		ChatGPT:      *b.ChatGPT.Client(),
+		Installation:   in,
+		Harness:        b.Runtime,
+		Codex:          b.Runtime,
+		FrontedCodex:   b.Runtime,
+		PluginPolicies: fronted.AllPolicies(),
+		Changes:        new(live.Hub),
+		ChatGPT:        *b.ChatGPT.Client(),
 		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),

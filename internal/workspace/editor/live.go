@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -65,7 +63,7 @@ func (s *Service) secretValues(ctx context.Context, a agent.Agent) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range append(slices.Collect(maps.Values(active.SecretBindings.SecretIDs())), active.HarnessAuth.SecretID()) {
+	for _, id := range active.SecretIDs() {
 		value, _, err := s.Secrets.Unseal(ctx, a.NamespaceID, id)
 		if err := fault.Ignore(err, fault.NotFound); err != nil {
 			return nil, err
