@@ -45,3 +45,22 @@ func TestScreensOfPresetsAreAccessible(t *testing.T) {
 	p.see("No Presets yet")
 	p.inspect("presets-empty")
 }
+
+func TestSaveAsPresetIsRefusedInsideItsDialog(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}})
+	p := signedIn(t, site, site.URL, "/agents/"+site.Agent("Standard Codex").ID+"/configuration")
+	p.expectStatus(http.StatusUnprocessableEntity)
+
+	p.click("Save as Preset")
+	p.click("Save Preset")
+	p.seeIn("#save-preset:modal", "Another Preset is already named")
+	p.awaitFocus("save-preset-problems")
+	p.inspect("save-preset-refused")
+
+	p.fill("Preset name", "Ours")
+	p.pressEnter()
+	p.see("Created the Preset “Ours”")
+	assert.Contains(t, p.value("Template"), "{{ vars.key }}")
+	p.inspect("preset")
+}
