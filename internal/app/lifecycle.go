@@ -31,6 +31,7 @@ func (a *App) Start(ctx context.Context) error {
 func (a *App) Stop(ctx context.Context) error {
 	a.stopPrepare()
 	a.Chats.Close()
+	a.Slack.Close()
 	err := errors.Join(a.jobs.Stop(ctx), a.Driver.Close(ctx))
 	a.preparation.Wait()
 	return err

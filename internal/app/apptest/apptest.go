@@ -110,6 +110,7 @@ func New(tb testing.TB, options Options) *Berth {
 		Codex:          b.Runtime,
 		FrontedCodex:   b.Runtime,
 		PluginPolicies: fronted.AllPolicies(),
+		SlackURL:       b.Provider.URL, // Until a test has a workspace, nothing there answers as Slack.
 		Changes:        new(live.Hub),
 		ChatGPT:        *b.ChatGPT.Client(),
 		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),

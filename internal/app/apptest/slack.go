@@ -11,6 +11,5 @@ func (b *Berth) SlackWorkspace() (workspace *slacktest.Server, secretID string) 
 	b.tb.Helper()
 	workspace = slacktest.New(b.tb)
 	b.Slack.URL = workspace.URL
-	b.tb.Cleanup(b.Slack.Close)
 	return workspace, b.Secret("Slack bot token "+rand.Text()[:6], workspace.BotToken).ID
 }
