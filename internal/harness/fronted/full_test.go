@@ -12,6 +12,8 @@ import (
 
 	"berth/internal/harness"
 	"berth/internal/harness/openclaw/openclawtest"
+	"berth/internal/mcpserver/mcptest"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/provider/providertest"
 )
@@ -106,4 +108,27 @@ func TestARealGatewayInFrontOfARealCodex(t *testing.T) {
 		assert.Equal(t, providertest.Greeting, reply)
 		assert.Equal(t, "/v1/chat/completions", model.LastRequest().Path)
 	})
+}
+
+func TestARealPairWithAServerAndSlack(t *testing.T) {
+	model := providertest.New(t, providertest.Options{Key: modelKey})
+	server := mcptest.New(t, mcptest.Options{Token: notesToken, Tools: []plugin.Tool{
+		{ID: "find", Description: "Finds a note"}, {ID: "erase", Description: "Erases a note"},
+	}})
+	target := custom
+	target.BaseURL = model.URL + "/v1"
+	spec := withNotesAndSlack(target, server.URL)
+	slack := openclawtest.NewSlackOutage(t, &spec)
+	agent := newAgent(t)
+	agent.deploy(t, runtimeIn(userCache(t)), spec)
+	slack.AssertCalledWithBothTokens(t)
+	model.Script(providertest.NamespacedToolCall("mcp__notes", "find", `{"text":"tides"}`), providertest.Text("Found"))
+
+	reply, _, err := agent.say(t.Context(), "Look it up")
+
+	require.NoError(t, err)
+	assert.Equal(t, "Found", reply)
+	assert.Equal(t, []mcptest.Call{{Tool: "find", Arguments: `{"text":"tides"}`}}, server.Calls())
+	assert.Contains(t, model.LastRequest().Body, "Finds a note")
+	assert.NotContains(t, model.LastRequest().Body, "Erases a note")
 }

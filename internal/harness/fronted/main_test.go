@@ -11,6 +11,7 @@ import (
 	"berth/internal/harness/codex"
 	"berth/internal/harness/fronted"
 	"berth/internal/harness/openclaw"
+	"berth/internal/harness/openclaw/openclawtest"
 	"berth/internal/loopbacktest"
 	"berth/internal/provider"
 	"berth/internal/toolchain"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 			return err
 		}
 		return runtimeIn(&toolchain.Cache{Dir: dir}).Install(ctx, nil)
-	})
+	}, openclawtest.InstallSlack)
 }
 
 func runtimeIn(cache *toolchain.Cache) *fronted.Runtime {
