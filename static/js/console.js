@@ -67,7 +67,7 @@ onHtmx("htmx:after:swap", (ctx) => acceptedForm(ctx)?.reset());
 
 /** @param {import("./htmx.js").RequestContext} ctx */
 function acceptedForm({ sourceElement: form, response }) {
-  return response?.status === 200 && form instanceof HTMLFormElement && form.closest("dialog") ? form : null;
+  return response?.status === 200 && form instanceof HTMLFormElement && form.matches("dialog form:not([data-panel])") ? form : null;
 }
 
 onHtmx("htmx:error", (ctx) => {

@@ -23,6 +23,10 @@ function drive(form, dialog) {
   let afterMerge = () => {};
   let busy = false;
   let opening = false;
+  /** The request under way left before the window was last opened. */
+  let outdated = false;
+  /** The last post did not reach the draft. */
+  let lost = false;
 
   /** @type {typeof onHtmx} */
   const on = (name, listener) => onHtmx(name, (ctx, event) => ctx.sourceElement === form && listener(ctx, event));
@@ -31,7 +35,7 @@ function drive(form, dialog) {
     // What it last showed may be for another Harness or credential.
     form.innerHTML = waiting;
     form.querySelector("[name=seen]")?.setAttribute("value", /** @type {CustomEvent<string>} */ (event).detail);
-    opening = true;
+    opening = outdated = true;
     dialog.showModal();
     post(form);
   });
@@ -44,7 +48,14 @@ function drive(form, dialog) {
     const key = document.getElementById("api-key");
     if (key instanceof HTMLInputElement) request.body.set(key.name, key.value);
     sent = snapshot(form);
-    busy = true;
+    busy = lost = true;
+    outdated = false;
+  });
+
+  // Something other than Berth may answer, such as a proxy's error page.
+  on("htmx:after:request", ({ text = "", hx }, event) => {
+    lost = !text.includes(`id="${form.id}"`) && hx?.retarget === undefined && hx?.redirect === undefined;
+    if (lost || outdated) event.preventDefault();
   });
 
   on("htmx:before:swap", (ctx, event) => {
@@ -52,11 +63,13 @@ function drive(form, dialog) {
     const wantsFocus = reply?.querySelector("[autofocus]");
     wantsFocus?.removeAttribute("autofocus");
     const restoreTyping = reply?.querySelector("[data-panel]") ? protectTyping(form, sent) : () => {};
+    const hadFocus = form.contains(document.activeElement);
     afterMerge = () => {
       restoreTyping();
       const inner = ctx.request.submitter?.closest("dialog");
       if (inner !== dialog) finishDialog(inner);
-      const fallback = opening || document.activeElement === document.body ? form.querySelector("input:not([type=hidden]), button:not([hidden])") : null;
+      const first = form.querySelector("input:not([type=hidden])") ?? form.querySelector("button:not([hidden])");
+      const fallback = opening || (hadFocus && !form.contains(document.activeElement)) ? first : null;
       /** @type {HTMLElement | null} */ (document.getElementById(wantsFocus?.id ?? "") ?? fallback)?.focus();
       opening = false;
     };
@@ -64,14 +77,14 @@ function drive(form, dialog) {
 
   on("htmx:after:swap", () => afterMerge());
 
-  on("htmx:finally:request", (ctx) => {
+  on("htmx:finally:request", () => {
     busy = false;
-    const failed = ctx.response?.status !== 200;
+    form.querySelector("[data-unsaved]")?.toggleAttribute("hidden", !lost);
     if (!dialog) {
       if (form.hasAttribute("data-closes")) location.assign(form.action.replace(/&panel=\w+/, ""));
     } else if (!dialog.open) {
       post(document.getElementById("agent-form"));
-    } else if (form.hasAttribute("data-closes") || (failed && opening)) {
+    } else if (form.hasAttribute("data-closes")) {
       form.removeAttribute("data-closes");
       dialog.close();
     }
@@ -79,5 +92,6 @@ function drive(form, dialog) {
 
   form.addEventListener("input", (event) => event.target instanceof Element && event.target.hasAttribute("data-whole") && event.stopPropagation(), { capture: true });
 
-  setInterval(() => dialog?.open !== false && !busy && form.querySelector("[data-polls]") && post(form), pollInterval);
+  // After a lost reply only the inputs are sent again. A button is never pressed for anyone.
+  setInterval(() => !busy && (lost || (dialog?.open !== false && form.querySelector("[data-polls]"))) && post(form), pollInterval);
 }
