@@ -79,18 +79,22 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if newURL != "" {
 			next.URL, next.registrant = newURL, actor
 		}
-		var secretErr error
-		if next.URL != stored.URL || !reflect.DeepEqual(next.SecretRef, stored.SecretRef) {
-			audit.Describe(ctx, string(access.Update), "Set its URL and Secret")
-			secretErr = s.requireUsable(ctx, actor, namespaceID, next.SecretRef)
-		}
-		if err := fault.Join(checkText(next.Name, next.Description), addressErr, secretErr); err != nil {
+		if err := fault.Join(checkText(next.Name, next.Description), addressErr, s.requirePairing(ctx, actor, stored, next)); err != nil {
 			return err
 		}
 		updated, err = s.save(ctx, next)
 		return err
 	})
 	return updated, err
+}
+
+// requirePairing guards a change to which token is sent, or where.
+func (s *Service) requirePairing(ctx context.Context, actor access.Actor, stored, next Server) error {
+	if next.URL == stored.URL && reflect.DeepEqual(next.SecretRef, stored.SecretRef) {
+		return nil
+	}
+	audit.Describe(ctx, string(access.Update), "Set its URL and Secret")
+	return s.requireUsable(ctx, actor, next.NamespaceID, next.SecretRef)
 }
 
 func (s *Service) save(ctx context.Context, server Server) (Server, error) {
