@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -74,7 +75,9 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 	}
 	page := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>"+token) })
 	hangUp := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	selfSigned := httptest.NewTLSServer(page)
+	selfSigned := httptest.NewUnstartedServer(page)
+	selfSigned.Config.ErrorLog = log.New(t.Output(), "", 0)
+	selfSigned.StartTLS()
 	t.Cleanup(selfSigned.Close)
 
 	for says, c := range map[string]struct {
