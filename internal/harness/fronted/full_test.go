@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/chatgpt/chatgpttest"
 	"berth/internal/harness"
 	"berth/internal/harness/openclaw/openclawtest"
 	"berth/internal/mcpserver/mcptest"
@@ -131,4 +132,27 @@ func TestARealPairWithAServerAndSlack(t *testing.T) {
 	assert.Equal(t, []mcptest.Call{{Tool: "find", Arguments: `{"text":"tides"}`}}, server.Calls())
 	assert.Contains(t, model.LastRequest().Body, "Finds a note")
 	assert.NotContains(t, model.LastRequest().Body, "Erases a note")
+}
+
+func TestARealPairWithAHostedPlugin(t *testing.T) {
+	backend := chatgpttest.New(t)
+	calendar := chatgpttest.Plugin("calendar", plugin.Tool{ID: "book"}, plugin.Tool{ID: "wipe"})
+	backend.SetPlugins(calendar, chatgpttest.Plugin("mail", plugin.Tool{ID: "send"}))
+	spec := specFor(provider.Target{Kind: provider.OpenAI, Name: "openai", Model: "owl", BaseURL: backend.BackendURL, API: provider.Responses})
+	spec.ModelKey, spec.AccessToken = "", backend.ServiceAccountToken()
+	spec.Plugins = plugin.Selections{calendar.ID: {Enabled: true, Tools: map[string]plugin.Policy{"wipe": {Enabled: new(false)}}}}
+	agent := newAgent(t)
+	agent.deploy(t, runtimeIn(userCache(t)), spec)
+	backend.Model.Script(
+		providertest.NamespacedToolCall("mcp__codex_apps__calendar", "wipe", `{}`),
+		providertest.NamespacedToolCall("mcp__codex_apps__mail", "send", `{}`),
+		providertest.NamespacedToolCall("mcp__codex_apps__calendar", "book", `{}`),
+		providertest.Text("Booked"),
+	)
+
+	reply, _, err := agent.say(t.Context(), "Book it")
+
+	require.NoError(t, err)
+	assert.Equal(t, "Booked", reply)
+	assert.Equal(t, []string{"book"}, backend.AppCalls())
 }

@@ -38,7 +38,7 @@ func TestCodexGetsThePluginsAndTheGatewayGetsSlack(t *testing.T) {
 	assert.Subset(t, gateway.Command, []string{"/a/state/npm/projects/codex", "/a/state/npm/projects/slack"})
 }
 
-func TestAToolPolicyThatWouldSwitchTheServersOffIsRefused(t *testing.T) {
+func TestAToolPolicyThatWouldSwitchThePluginsOffIsRefused(t *testing.T) {
 	spec := withNotesAndSlack(custom, "http://127.0.0.1:1/mcp")
 	spec.Values = json.RawMessage(`{"tools":{"deny":["nodes"]}}`)
 

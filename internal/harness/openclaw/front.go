@@ -2,12 +2,14 @@ package openclaw
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"berth/internal/compute"
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 )
 
@@ -33,17 +35,18 @@ func (h *Harness) LaunchFront(spec harness.Spec, at compute.Placement, codexProv
 	return h.withOfficialPlugin(gateway, at, codexPlugin)
 }
 
-// checkCodexKeepsPlugins refuses a tool policy beside MCP servers. The gateway
-// cannot apply one to Codex's own tools, so it switches the servers off instead.
+// checkCodexKeepsPlugins refuses a tool policy beside plugins. The gateway cannot
+// apply one to Codex's own tools, so it would switch the plugins off instead.
 func checkCodexKeepsPlugins(spec harness.Spec) error {
+	enabled := slices.ContainsFunc(slices.Collect(maps.Values(spec.Plugins)), func(s plugin.Selection) bool { return s.Enabled })
 	config, err := decodeValues(spec.Values)
-	if err != nil || len(spec.Servers) == 0 {
+	if err != nil || !enabled {
 		return err
 	}
 	for _, key := range []string{"allow", "deny"} {
 		if len(list(section(config, "tools"), key)) > 0 {
 			return fault.New(fault.InvalidRequest,
-				"Codex cannot use MCP servers behind a gateway that has tools.%s. Remove that from the Configuration, or turn the servers off", key)
+				"Codex cannot use plugins behind a gateway that has tools.%s. Remove that from the Configuration, or turn the plugins off", key)
 		}
 	}
 	return nil
