@@ -69,7 +69,7 @@ func (s *Service) Catalogue(ctx context.Context, actor access.Actor, o Outcome, 
 		c.Hosted = loaded.collect()
 		c.HasMore = loaded.cursor != ""
 	}
-	known := [][]plugin.Entry{local, loaded.hosted}
+	known := [][]listed{searchable(local), loaded.hosted}
 	c.list(o.Draft, known)
 
 	id := o.Draft.Dialog.Current().Selected
@@ -94,22 +94,22 @@ func (s *Service) Catalogue(ctx context.Context, actor access.Actor, o Outcome, 
 }
 
 // list filters what is loaded, and keeps the page that the current tab is on.
-func (c *Catalogue) list(d draft.Draft, known [][]plugin.Entry) {
+func (c *Catalogue) list(d draft.Draft, known [][]listed) {
 	if d.Dialog.Tab == draft.Configured {
 		selections, _ := d.Selections() // The dialog is locked while they cannot be read.
 		var configured []plugin.Entry
 		for _, id := range slices.Sorted(maps.Keys(selections)) {
 			configured = append(configured, entryOf(id, known))
 		}
-		known = [][]plugin.Entry{configured}
+		known = [][]listed{searchable(configured)}
 	}
 	state := d.Dialog.Current()
 	query := strings.ToLower(strings.TrimSpace(state.Query))
 	var matches []*plugin.Entry
 	for _, entries := range known {
 		for i := range entries {
-			if e := &entries[i]; query == "" || Mentions(query, e.Name, e.ID, e.Description) {
-				matches = append(matches, e)
+			if e := &entries[i]; strings.Contains(e.words, query) {
+				matches = append(matches, &e.Entry)
 			}
 		}
 	}
@@ -119,16 +119,11 @@ func (c *Catalogue) list(d draft.Draft, known [][]plugin.Entry) {
 	}
 }
 
-// Mentions reports whether any of texts holds a query that is in lower case.
-func Mentions(query string, texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), query) })
-}
-
 // entryOf makes do with the ID for a plugin that no loaded catalogue has.
-func entryOf(id string, known [][]plugin.Entry) plugin.Entry {
+func entryOf(id string, known [][]listed) plugin.Entry {
 	for _, entries := range known {
-		if i := slices.IndexFunc(entries, func(e plugin.Entry) bool { return e.ID == id }); i >= 0 {
-			return entries[i]
+		if i := slices.IndexFunc(entries, func(e listed) bool { return e.ID == id }); i >= 0 {
+			return entries[i].Entry
 		}
 	}
 	return plugin.Entry{ID: id, Name: id, Origin: plugin.OriginOf(id)}

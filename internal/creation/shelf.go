@@ -2,6 +2,7 @@ package creation
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,12 +49,28 @@ func (f *fetch[T]) isDone() bool {
 	}
 }
 
+// listed is a plugin with the lower-case words by which a search finds it.
+type listed struct {
+	plugin.Entry
+	words string
+}
+
+// searchable leaves out the marketplace that ends an ID, which every hosted plugin would match.
+func searchable(entries []plugin.Entry) []listed {
+	all := make([]listed, len(entries))
+	for i, e := range entries {
+		name, _, _ := strings.Cut(e.ID, "@")
+		all[i] = listed{e, strings.ToLower(e.Name + "\n" + name + "\n" + e.Description)}
+	}
+	return all
+}
+
 // shelf is what has been loaded for one draft's plugins dialog. It holds no token.
 // A change of scope replaces it, so a late reply lands where nobody looks.
 type shelf struct {
 	sync.Mutex
 	scope  string
-	hosted []plugin.Entry
+	hosted []listed
 	// cursor continues after hosted, and page is the latest call for more.
 	cursor  string
 	page    *fetch[catalog.Page]
@@ -89,7 +106,7 @@ func (s *shelf) collect() Load {
 	case s.page.err != nil:
 		return Load{Failure: s.page.err}
 	case !s.shelved:
-		s.hosted, s.cursor, s.shelved = append(s.hosted, s.page.value.Plugins...), s.page.value.NextCursor, true
+		s.hosted, s.cursor, s.shelved = append(s.hosted, searchable(s.page.value.Plugins)...), s.page.value.NextCursor, true
 	}
 	return Load{}
 }

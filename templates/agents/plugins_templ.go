@@ -65,7 +65,7 @@ func Plugins(frame ui.Frame, v Settings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<table id=\"plugins\" class=\"table\"><thead><tr><th>Plugin</th><th>State</th><th>Tools</th></tr></thead> <tbody>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<table id=\"plugins\" class=\"table plugin-table\"><thead><tr><th>Plugin</th><th>State</th><th>Tools</th></tr></thead> <tbody>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
