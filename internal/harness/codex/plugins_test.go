@@ -129,6 +129,16 @@ func TestACallArrivesOnlyIfApproved(t *testing.T) {
 	assert.Equal(t, []string{addNote, addNote}, e.arrived())
 }
 
+func TestTheApproverIsToldOfInputThatTheyDoNotSee(t *testing.T) {
+	e := withNotes(t)
+	e.use(notesID, plugin.Policy{Approval: plugin.AllActions}, nil)
+
+	asked, _ := e.play(false, providertest.NamespacedToolCall("mcp__acme_notes_v2", callAdd, `{"text":"`+strings.Repeat("x", 3000)+`"}`))
+
+	require.Len(t, asked, 1)
+	assert.Equal(t, `(The first 2000 of 3011 bytes) {"text":"`+strings.Repeat("x", 1991), asked[0].Summary)
+}
+
 func TestAsksOnlyForTheToolsThatThePolicyCovers(t *testing.T) {
 	for name, c := range map[string]struct {
 		defaults      plugin.Approval
