@@ -13,8 +13,10 @@ type Command interface {
 
 // isWayOut reports whether a command may run although an edit was just refused.
 func isWayOut(command Command) bool {
-	switch command.(type) {
-	case StartOver, Apply, DiscardConfiguration, CheckSaved, CancelSignIn, InDialog:
+	switch c := command.(type) {
+	case Apply:
+		return c.Action != draft.ApplySlack{}
+	case StartOver, DiscardConfiguration, CheckSaved, CancelSignIn, InDialog:
 		return true
 	}
 	return false

@@ -81,6 +81,12 @@ var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldSecret),
 
 // edit takes in a post's key and inputs.
 func (w *work) edit(ctx context.Context, post Post) error {
+	// The drawer may have been applied or cancelled since its page was sent.
+	if post.InDrawer {
+		if err := w.apply(ctx, draft.OpenSlack{}); err != nil {
+			return err
+		}
+	}
 	var keyErr error
 	switch key := strings.TrimSpace(post.Key); {
 	case post.isBehind(w.form.Draft):

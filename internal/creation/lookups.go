@@ -49,7 +49,7 @@ func (s *Service) unplaceable(ctx context.Context, form Form) string {
 	if form.Draft.Method != draft.Operator {
 		return ""
 	}
-	options := agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodOperator}}
+	options := agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodOperator}, HarnessFixed: form.Draft.Pinned}
 	err := s.Agents.CheckTopology(ctx, form.NamespaceID, []byte(form.Draft.JSON), options)
 	if fault.Is(err, fault.InvalidRequest) {
 		return fault.From(err).Message

@@ -14,6 +14,8 @@ type Post struct {
 	Shown func(field draft.Field, text string) bool
 	// Key is the text of the API key input. It is used, and never kept.
 	Key string
+	// InDrawer means that the inputs are those of the Slack drawer.
+	InDrawer bool
 	// Command is the button that was pressed, if any.
 	Command Command
 }

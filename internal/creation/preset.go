@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"berth/internal/agent"
+	"berth/internal/configuration"
 	"berth/internal/draft"
 	"berth/internal/fault"
+	"berth/internal/harness"
 	"berth/internal/preset"
 	"berth/internal/secret"
 )
@@ -60,12 +62,30 @@ func (w *work) requirePresetSecret(ctx context.Context, template preset.Template
 		switch id := w.form.Draft.PresetSecretID; {
 		case variable.Type != preset.Password:
 		case id == "":
-			return fault.Invalid(field, "Choose a Secret for %s, or create one", variable.Name)
+			return fault.Invalid(field, "Choose the Secret that holds the model's credential")
 		default:
 			return w.Secrets.RequireUsable(ctx, w.actor, w.form.NamespaceID, field, secret.RefTo(w.form.NamespaceID, id))
 		}
 	}
 	return nil
+}
+
+// harnessOf goes by the Preset's model, or without one by its execution mode. It
+// refuses a Preset that contradicts itself, since the form would drop one half.
+func harnessOf(r preset.Rendered) (harness.ID, error) {
+	id, mode := harness.OpenClaw, r.Options.ExecutionMode
+	if doc, err := configuration.ParseDocument(string(r.Values)); err == nil && doc.Primary().Model != "" {
+		id = doc.Harness()
+	} else if mode == harness.Codex.Mode() {
+		id = harness.Codex
+	}
+	switch auth := r.Options.HarnessAuth; {
+	case mode != "" && mode != id.Mode():
+		return id, fault.Invalid("", "This Preset's Harness is %s, so its executionMode must be “%s”. Edit the Preset", id.Label(), id.Mode())
+	case auth.Is(agent.MethodOperator) && id != harness.OpenClaw, auth.Is(agent.MethodAccessToken) && id != harness.Codex:
+		return id, fault.Invalid("", "This Preset's Harness is %s, which cannot use the method “%s”. Edit the Preset", id.Label(), auth.Method)
+	}
+	return id, nil
 }
 
 // savedFrom refuses a Preset that names a credential which the author may not use.
@@ -78,8 +98,12 @@ func (w *work) savedFrom(ctx context.Context, r preset.Rendered) (saved draft.Sa
 	if err := w.Agents.RequireUsable(ctx, w.actor, namespaceID, r.Values, r.SecretBindings, named); err != nil {
 		return saved, err
 	}
+	id, err := harnessOf(r)
+	if err != nil {
+		return saved, err
+	}
 	saved = draft.Saved{
-		Name: r.Name, Values: r.Values, Bindings: r.SecretBindings.SecretIDs(), Plugins: r.Options.Plugins,
+		Name: r.Name, Harness: id, Values: r.Values, Bindings: r.SecretBindings.SecretIDs(), Plugins: r.Options.Plugins,
 		BrowserChat: r.Options.NativeAdmin, Files: maps.Clone(r.Options.InitialFiles), Pinned: auth.Is(agent.MethodOperator),
 	}
 	if saved.Credential, err = w.credentialOf(ctx, namespaceID, auth); r.PasswordVariable != "" {

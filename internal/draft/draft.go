@@ -97,6 +97,8 @@ func New() Draft {
 type Saved struct {
 	Name   string
 	Values json.RawMessage
+	// Harness counts only while Values have no model to say which it is.
+	Harness harness.ID
 	// Bindings maps variables to Secret IDs.
 	Bindings    map[string]string
 	Credential  Credential
@@ -126,7 +128,9 @@ func Reopen(saved Saved) Draft {
 		})
 	}
 	d = d.withTypedJSON(text)
-	d.Pinned = saved.Pinned
+	if d.Pinned = saved.Pinned; d.Model == "" {
+		d.Harness = cmp.Or(saved.Harness, d.Harness)
+	}
 	// A method that does not suit the Configuration gives way to the default.
 	return d.withCredential(saved.Credential).withHarness(d.Harness)
 }

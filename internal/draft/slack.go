@@ -150,12 +150,19 @@ func (CancelSlack) apply(d Draft) (Draft, error) {
 	return d, nil
 }
 
+// SlackOff is [View.SlackSummary] for an Agent without Slack.
+const SlackOff = "Slack is off"
+
 func slackSummary(doc configuration.Document) string {
 	switch settings, err := doc.Slack(); {
 	case err != nil:
 		return "Slack is set in Configuration JSON"
 	case !settings.Enabled:
-		return "Slack is off"
+		return SlackOff
+	case len(settings.Channels) == 0 && settings.DirectMessages == configuration.DMDisabled:
+		return "Slack is on, but has no channel to answer in"
+	case len(settings.Channels) == 0:
+		return "Slack, in direct messages only"
 	case len(settings.Channels) == 1:
 		return "Slack, in 1 channel"
 	default:

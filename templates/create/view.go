@@ -91,7 +91,9 @@ type View struct {
 	Panel, Opens Panel
 	Catalogue    creation.Catalogue
 	SlackLists   map[configuration.SlackKind]creation.SlackList
-	Preset       preset.Preset
+	// SlackDeclined is why the drawer cannot show the JSON's settings.
+	SlackDeclined error
+	Preset        preset.Preset
 }
 
 // ClosesPanel reports whether this is the answer to the last post of a panel.
@@ -215,9 +217,13 @@ func (v *View) errorsAt(field draft.Field) []string {
 // reveals reports whether this reply must open the disclosure that holds the
 // inputs whose IDs begin with any of prefixes.
 func (v *View) reveals(prefixes ...string) bool {
+	problems := v.Problems
+	if v.Focus == FailurePanel {
+		problems = v.failureProblems()
+	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool {
 		return strings.HasPrefix(v.Focus, prefix) ||
-			slices.ContainsFunc(v.Problems, func(p ui.Problem) bool { return strings.HasPrefix(p.Field, prefix) })
+			slices.ContainsFunc(problems, func(p ui.Problem) bool { return strings.HasPrefix(p.Field, prefix) })
 	})
 }
 

@@ -34,7 +34,7 @@ func showForm(r *request) error {
 func postForm(r *request) error {
 	pressed, argument, _ := strings.Cut(r.posted(create.ButtonInput), ":")
 	button, post := create.Button(pressed), postOf(r.Request().PostForm)
-	post.Command = r.commandFor(button, argument)
+	post.Command, post.InDrawer = r.commandFor(button, argument), r.panel() == create.SlackPanel
 	outcome, err := r.app.Creations.Handle(r.ctx, r.actor, r.namespaceID, r.QueryParam("draft"), post)
 	switch {
 	case err == nil:
@@ -134,6 +134,10 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		Pressed:  pressed,
 		Panel:    r.panel(),
 		Problems: r.problemsOf(outcome.Refusal),
+	}
+	if view.Panel == create.SlackPanel && !view.ClosesPanel() {
+		// Its page can be reached without the button, as by going back.
+		view.Draft, view.SlackDeclined = draft.Apply(view.Draft, draft.OpenSlack{})
 	}
 	if pressed == create.OpenPanel && outcome.Refusal == nil {
 		view.Opens = create.Panel(picker)
