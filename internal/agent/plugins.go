@@ -60,6 +60,9 @@ func (s *Service) requireUsableServers(ctx context.Context, actor access.Actor, 
 		server, err := s.Servers.Find(ctx, namespaceID, id)
 		if err == nil && server.SecretID != "" && selected[id].Enabled {
 			err = s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, server.SecretID))
+			if fault.Is(err, fault.Forbidden) {
+				err = fault.New(fault.Forbidden, "The MCP server “%s” needs a Secret that you may not use. Ask for access to that Secret, or turn the plugin off", server.Name).Because(err)
+			}
 		}
 		if err != nil {
 			return fault.Under(pluginPath(id), err)
