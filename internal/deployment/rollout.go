@@ -158,11 +158,7 @@ func (r *rollout) start(ctx context.Context) error {
 	if err := r.Driver.Stop(ctx, r.agent.ID); err != nil {
 		return err
 	}
-	var process compute.Process
-	err := r.whileWanted(ctx, func(ctx context.Context) (err error) {
-		process, err = r.prepareLaunch(ctx)
-		return err
-	})
+	process, err := r.prepareLaunch(ctx)
 	if err != nil {
 		return err
 	}
@@ -170,21 +166,25 @@ func (r *rollout) start(ctx context.Context) error {
 }
 
 // prepareLaunch returns the process to start, and records what it is given.
-func (r *rollout) prepareLaunch(ctx context.Context) (compute.Process, error) {
-	spec, err := r.route(ctx, r.spec)
+func (r *rollout) prepareLaunch(ctx context.Context) (process compute.Process, err error) {
+	var spec harness.Spec
+	err = r.whileWanted(ctx, func(ctx context.Context) (err error) {
+		spec, err = r.route(ctx, r.spec)
+		return err
+	})
 	if err != nil {
-		return compute.Process{}, err
+		return process, err
 	}
 	spec.Token = rand.Text()
 	if r.hasBrowserChat(r.version.Snapshot) {
 		spec.BrowserOrigin = r.BrowserOrigin(r.agent.ID)
 	}
-	process, err := r.runtimeOf(r.layout).Launch(spec, r.placement)
-	if err != nil {
+	// Outside any transaction, since a runtime may ask the network about its plugins.
+	if process, err = r.runtimeOf(r.layout).Launch(spec, r.placement); err != nil {
 		return process, err
 	}
 	given := launch{r.layout, spec.BrowserOrigin != "", spec.Token, spec.Secrets(), spec.Plugins, spec.Servers}
-	return process, r.recordLaunch(ctx, r.version, given, r.generations)
+	return process, r.whileWanted(ctx, func(ctx context.Context) error { return r.recordLaunch(ctx, r.version, given, r.generations) })
 }
 
 // awaitTurn limits how many runtimes start at once, since each takes a core.

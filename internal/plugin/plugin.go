@@ -115,7 +115,7 @@ type Selection struct {
 	ToolDefaults Policy            `json:"toolDefaults,omitzero" required:"false"`
 	Tools        map[string]Policy `json:"tools,omitempty"`
 	// Approvers are the emails of the only people who may approve its calls.
-	// With none, anyone who may chat can.
+	// With none, whoever sent the message does.
 	Approvers []string `json:"approvers,omitempty"`
 }
 
