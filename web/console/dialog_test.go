@@ -15,6 +15,7 @@ import (
 	"berth/internal/draft"
 	"berth/internal/mcpserver/mcptest"
 	"berth/internal/plugin"
+	"berth/templates/create"
 )
 
 const (
@@ -141,6 +142,20 @@ func TestAChosenSecretOpensTheCatalogueRatherThanATypedToken(t *testing.T) {
 	d.token = "at-typed-before-and-wrong"
 
 	assert.Equal(t, []string{"mail"}, d.press("Available").Texts(pluginNames))
+}
+
+func TestAPresetsSecretOpensTheCatalogue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.ChatGPT.SetPlugins(chatgpttest.Plugin("mail"))
+	token := s.Secret("Token", s.ChatGPT.ServiceAccountToken()).ID
+	chosen := s.Preset("Coder", `{variables: {token: {type: "password"}},
+		agent: {executionMode: "dedicated", harnessAuth: {method: "codex_pat", source: "{{ vars.token }}"}}}`)
+	f := s.defaultForm(s.Admin)
+
+	f.Go(f.URL.String() + "&preset=" + chosen.ID).Pick("#" + create.OptionID(draft.FieldPresetSecret, token)).Press("Use Preset")
+
+	assert.Equal(t, []string{"mail"}, f.openPlugins().Texts(pluginNames))
 }
 
 func TestATypedTokenOpensTheCatalogueAndIsNeverStored(t *testing.T) {
