@@ -113,7 +113,7 @@ func (w *work) run(ctx context.Context, command Command, editRefusal error) erro
 		_, others := w.check(ctx)
 		refusal = fault.Join(editRefusal, beyond(editRefusal, others))
 	}
-	if isSubmit && refusal != nil {
+	if _, usesPreset := command.(UsePreset); (isSubmit || usesPreset) && refusal != nil {
 		return cmp.Or(w.flag(context.WithoutCancel(ctx), refusal), refusal)
 	}
 	return refusal

@@ -41,6 +41,8 @@ type Drawer struct {
 	Inputs map[Field]string `json:"inputs,omitempty"`
 	// Opened is what Inputs began as.
 	Opened map[Field]string `json:"opened,omitempty"`
+	// Tried means that applying it has been refused.
+	Tried bool `json:"tried,omitempty"`
 }
 
 // OpenSlack fills the drawer from the JSON, unless it holds unapplied changes to
@@ -117,6 +119,7 @@ func (d Draft) SlackIDs(kind configuration.SlackKind) ([]string, error) {
 type ApplySlack struct{}
 
 func (ApplySlack) apply(d Draft) (Draft, error) {
+	d.Drawer.Tried = true
 	in := d.Drawer.Inputs
 	channels, channelsErr := d.SlackIDs(configuration.SlackChannels)
 	people, peopleErr := d.SlackIDs(configuration.SlackPeople)
@@ -140,6 +143,14 @@ func (ApplySlack) apply(d Draft) (Draft, error) {
 	next.Bindings = with(with(d.Bindings, configuration.SlackBotToken, in[FieldSlackBotToken]), configuration.SlackAppToken, in[FieldSlackAppToken])
 	next.Drawer = Drawer{}
 	return next, nil
+}
+
+// DrawerProblems is what is left to mend since [ApplySlack] was refused.
+func (d Draft) DrawerProblems() (err error) {
+	if d.Drawer.Tried {
+		_, err = ApplySlack{}.apply(d)
+	}
+	return err
 }
 
 // CancelSlack forgets what was typed in the drawer.

@@ -289,7 +289,7 @@ func chooser(v *View) templ.Component {
 			for _, variable := range v.Preset.Template.Variables {
 				switch variable.Type {
 				case preset.Password:
-					templ_7745c5c3_Err = picker(v, draft.FieldPresetSecret, "Use existing Secret", cmp.Or(variable.Description, "The model's credential.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = picker(v, draft.FieldPresetSecret, "Use existing Secret for the model's credential", variable.Description).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

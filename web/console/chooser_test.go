@@ -98,7 +98,11 @@ func TestTheChooserAsksForEachRequiredValueAndTakesFalseZeroAndEmpty(t *testing.
 	assert.Equal(t, "problems", f.focus())
 	assert.Empty(t, f.Value("Tail"))
 
-	f.Fill("Who", "Ada").Fill("Max turns", "few").Pick("#variable-loud-false")
+	f.Fill("Who", "Ada")
+	assert.Empty(t, f.sync().Error("Who"))
+	assert.NotEmpty(t, f.Error("Max turns"), "mending one problem leaves the others marked")
+
+	f.Fill("Max turns", "few").Pick("#variable-loud-false")
 	f.Fill("Secret name", "Ours").Fill("Value", apptest.Key).Press("Create Secret")
 	assert.NotContains(t, f.HTML, apptest.Key)
 	assert.Contains(t, f.Press(usePreset).Error("Max turns"), "Enter a number")

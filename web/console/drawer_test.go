@@ -84,6 +84,9 @@ func TestTheDrawerListsEveryProblemAndKeepsItsEntries(t *testing.T) {
 	assert.Equal(t, "slack-problems", f.focus())
 	assert.Contains(t, f.Error(slackChannels), "“#general” is not a channel ID")
 	assert.Equal(t, "ada", f.Reload().Value(slackPeople))
+	f.Fill(slackChannels, "C0123ABCD").Sync("#slack-form")
+	assert.Empty(t, f.Error(slackChannels))
+	assert.Contains(t, f.Error(slackPeople), "not a member ID", "mending one problem leaves the others marked")
 
 	f.Pick("#slack-bot-token-"+a.bot).Pick("#slack-app-token-"+a.app).Fill(slackChannels, "").Fill(slackPeople, "")
 	f.Choose("Direct messages", "Only the chosen people").Press(applySlack)
@@ -162,7 +165,7 @@ func TestASearchOfSlackShowsNamesAndStoresIDs(t *testing.T) {
 	f.Fill("#find-users", "person")
 	assert.Contains(t, f.found("users"), "There are more")
 	second := "#found-" + slacktest.Numbered(2).ID
-	assert.Equal(t, []string{"<b>Zoë", "Person 00002"}, f.Press(second).Texts("#slack-people-names > *"))
+	assert.Equal(t, "Chosen: <b>Zoë, Person 00002", f.Press(second).Text("#slack-people-names"))
 	f.Press(second).Fill("#find-channels", "nowhere")
 	assert.Equal(t, "Nothing matches.", f.found("channels"))
 	f.Fill("#find-channels", "#rel")

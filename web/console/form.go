@@ -135,10 +135,6 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		Panel:    r.panel(),
 		Problems: r.problemsOf(outcome.Refusal),
 	}
-	if view.Panel == create.SlackPanel && !view.ClosesPanel() {
-		// Its page can be reached without the button, as by going back.
-		view.Draft, view.SlackDeclined = draft.Apply(view.Draft, draft.OpenSlack{})
-	}
 	if pressed == create.OpenPanel && outcome.Refusal == nil {
 		view.Opens = create.Panel(picker)
 	}
@@ -149,6 +145,7 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	if view.Failure != nil && r.Request().Method == http.MethodGet {
 		view.Focus = create.FailurePanel
 	}
+	r.openDrawer(&view)
 	if err := r.loadPanel(&view); err != nil {
 		return err
 	}
@@ -173,6 +170,16 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 		return err
 	}
 	return r.render(status, create.Page(frame, &view))
+}
+
+// openDrawer fills the Slack drawer however it was reached, as by going back to its page.
+func (r *request) openDrawer(view *create.View) {
+	if view.Panel != create.SlackPanel || view.ClosesPanel() {
+		return
+	}
+	if view.Draft, view.SlackDeclined = draft.Apply(view.Draft, draft.OpenSlack{}); view.Refusal == nil {
+		view.Problems = r.problemsOf(view.Draft.DrawerProblems())
+	}
 }
 
 // pageOfSaved opens the version that the form deployed, or else the Agent as it was saved.

@@ -38,12 +38,13 @@ func (p *page) clickID(id string) {
 	p.clickAt(`document.getElementById(%s)`, id)
 }
 
-// pickTokens waits until the server has heard of both.
+// pickTokens waits for each reply, which may move what is beneath a mended problem.
 func (p *page) pickTokens(s slackSite) {
 	p.t.Helper()
-	p.clickID(create.OptionID(draft.FieldSlackBotToken, s.bot))
-	p.clickID(create.OptionID(draft.FieldSlackAppToken, s.app))
-	p.await(`document.getElementById("slack-seen").value.includes(%s)`, create.Fingerprint(draft.FieldSlackAppToken, s.app))
+	for field, id := range map[draft.Field]string{draft.FieldSlackBotToken: s.bot, draft.FieldSlackAppToken: s.app} {
+		p.clickID(create.OptionID(field, id))
+		p.await(`document.getElementById("slack-seen").value.includes(%s)`, create.Fingerprint(field, id))
+	}
 }
 
 // inView reports whether the middle of an element can be seen and clicked.
@@ -147,6 +148,7 @@ func TestScreensOfSlackAreAccessible(t *testing.T) {
 	p.fill("Search people", "o")
 	p.see("There are more")
 	read[bool](p, `(document.getElementById("slack-channels-list").scrollIntoView(), true)`)
+	assert.True(t, read[bool](p, `((e) => e.scrollWidth === e.clientWidth)(document.getElementById("slack-fields"))`), "it scrolls sideways")
 	p.inspect("drawer-full")
 
 	p.click("Apply channel settings")
