@@ -47,12 +47,6 @@ func (p *page) pickTokens(s slackSite) {
 	}
 }
 
-// inView reports whether the middle of an element can be seen and clicked.
-func (p *page) inView(id string) bool {
-	return read[bool](p, `((e, box = e.getBoundingClientRect()) =>
-		e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)))(document.getElementById(%s))`, id)
-}
-
 func TestTheDrawerKeepsFocusScrollAndTypingWhileSlackIsSlow(t *testing.T) {
 	t.Parallel()
 	for _, size := range []viewport{wide, narrow} {
@@ -78,8 +72,8 @@ func TestTheDrawerKeepsFocusScrollAndTypingWhileSlackIsSlow(t *testing.T) {
 		p.seeIn("#find-users-results", "Person 00012")
 		assert.NotContains(t, p.text(), "Zoë")
 		assert.Equal(t, "find-users", read[string](p, `document.activeElement.id`))
-		assert.True(t, p.inView("find-users"), size.name)
-		assert.True(t, p.inView("slack-apply"), size.name)
+		assert.True(t, p.inReach("find-users"), size.name)
+		assert.True(t, p.inReach("slack-apply"), size.name)
 		p.clickID("found-U0000000012")
 		p.await(`field("Who may use it").value === "U0000000001, U0000000012"`)
 		p.awaitFocus("found-U0000000012")
