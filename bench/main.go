@@ -77,7 +77,12 @@ func run(binary, only string) error {
 }
 
 func (r *rig) pagesAll(ctx context.Context) ([]result, error) {
-	return measureAll(ctx, r.startTime, r.idleMemory, r.pageWeight, r.formPage, r.listPage, r.partial, r.listPageAmidWrites, r.firstToken)
+	pages, err := measureAll(ctx, r.startTime, r.idleMemory, r.pageWeight, r.formPage, r.listPage, r.partial, r.listPageAmidWrites, r.firstToken)
+	if err != nil {
+		return nil, err
+	}
+	panels, err := r.panels(ctx)
+	return append(pages, panels...), err
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
