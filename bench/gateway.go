@@ -20,12 +20,17 @@ import (
 	"berth/internal/secret"
 )
 
-// promptSize is about that of an Agent's instructions and tools.
-const promptSize = 32 << 10
+const (
+	// promptSize is about that of an Agent's instructions and tools.
+	promptSize = 32 << 10
+	// answerTime keeps the work of counting a finished answer from competing
+	// with its first token for a core. No real model is done sooner.
+	answerTime = 2 * time.Millisecond
+)
 
 // firstToken compares a streamed model call through the gateway with one made straight to the model.
 func (r *rig) firstToken(ctx context.Context) (result, error) {
-	model := httptest.NewServer(http.HandlerFunc(answerAtOnce))
+	model := httptest.NewServer(http.HandlerFunc(answer))
 	defer model.Close()
 	placeholder, err := r.berth.bindAgent(ctx, provider.Target{Kind: provider.Compatible, BaseURL: model.URL})
 	if err != nil {
@@ -42,11 +47,12 @@ func (r *rig) firstToken(ctx context.Context) (result, error) {
 	return result{"First token through the gateway", "ms", ours, theirs, "at most 1 ms more", ours-theirs <= 1}, err
 }
 
-func answerAtOnce(w http.ResponseWriter, r *http.Request) {
+func answer(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"Hello"}}]}`+"\n\n")
 	_ = http.NewResponseController(w).Flush()
+	time.Sleep(answerTime)
 	fmt.Fprint(w, `data: {"choices":[],"usage":{"prompt_tokens":8000,"completion_tokens":1}}`+"\n\ndata: [DONE]\n\n")
 }
 

@@ -58,6 +58,10 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL, p.Out.Host = to, ""
+			if p.In.GetBody != nil && p.Out.Body != nil {
+				// Unwrapped, a body in memory leaves together with its headers.
+				p.Out.Body = p.In.Body
+			}
 			for _, name := range ownHeaders {
 				p.Out.Header.Del(name)
 			}
@@ -79,12 +83,9 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*m
 	if err := g.Usage.Admit(r.Context(), from.namespaceID, from.agentID); err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.New(fault.PayloadTooLarge, "A model call must be 64 MiB or smaller")
-	}
+	body, err := readCall(w, r)
 	if err != nil {
-		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
+		return nil, err
 	}
 	model := cmp.Or(gjson.GetBytes(body, "model").String(), "unknown")
 	if strings.HasSuffix(path.Clean(r.URL.Path), "/completions") {
@@ -103,6 +104,20 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*m
 			g.Log.ErrorContext(ctx, "token usage not recorded", "agent", from.agentID, "error", err)
 		}
 	}}, nil
+}
+
+func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	// Growing by steps would delay the first token, but a stated length is only the Agent's word.
+	const trustedLength = 1 << 20
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, trustedLength)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, fault.New(fault.PayloadTooLarge, "A model call must be 64 MiB or smaller")
+	}
+	if err != nil {
+		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
+	}
+	return body.Bytes(), nil
 }
 
 // unanswered explains a call that got no reply, without repeating anything that the provider sent.
