@@ -79,3 +79,17 @@ CREATE TRIGGER source_frees_its_name AFTER DELETE ON credential_sources BEGIN
     INSERT INTO name_changes VALUES ('credential_sources', old.namespace_id, old.name_key, '');
 END;
 -- +goose StatementEnd
+
+-- Counts the changes that could turn a call which the gateway let through into
+-- one that it must refuse, or send with another key or to another place.
+CREATE TABLE gateway_epoch (epoch INTEGER NOT NULL);
+INSERT INTO gateway_epoch VALUES (0);
+
+-- +goose StatementBegin
+CREATE TRIGGER lost_binding_ends_epoch AFTER DELETE ON access_bindings BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+CREATE TRIGGER lost_permission_ends_epoch AFTER DELETE ON role_permissions BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+CREATE TRIGGER lost_membership_ends_epoch AFTER DELETE ON memberships BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+CREATE TRIGGER changed_principal_ends_epoch AFTER UPDATE ON principals BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+CREATE TRIGGER changed_secret_ends_epoch AFTER UPDATE ON secrets BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+CREATE TRIGGER changed_source_ends_epoch AFTER UPDATE ON credential_sources BEGIN UPDATE gateway_epoch SET epoch = epoch + 1; END;
+-- +goose StatementEnd

@@ -40,7 +40,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	up, err := g.Sources.Open(ctx, from.principal, from.namespaceID, from.sourceID, protocolOf(r))
+	up, err := g.open(ctx, from, protocolOf(r))
 	if err != nil {
 		return err
 	}

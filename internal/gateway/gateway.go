@@ -32,6 +32,8 @@ type Gateway struct {
 	Sources *credential.Service
 	Usage   *usage.Service
 	Log     *slog.Logger
+
+	upstreams upstreams
 }
 
 // BaseURL is what a runtime that reaches Berth at berthURL gets as the base URL
@@ -69,15 +71,18 @@ func (g *Gateway) Revoke(ctx context.Context, agentID string) error {
 type caller struct {
 	principal                      access.Actor
 	namespaceID, agentID, sourceID string
+	epoch                          int64
 }
 
 var errUnknown error = fault.New(fault.Unauthenticated, "Berth's Credential Gateway does not know this key. Deploy the Agent again")
 
 func (g *Gateway) identify(ctx context.Context, placeholder string) (caller, error) {
 	return db.Get(ctx, g.DB, errUnknown, func(row db.Row) (c caller, err error) {
-		err = row.Scan(&c.principal.ID, &c.principal.Name, &c.namespaceID, &c.agentID, &c.sourceID)
+		err = row.Scan(&c.principal.ID, &c.principal.Name, &c.namespaceID, &c.agentID, &c.sourceID, &c.epoch)
 		return c, err
-	}, `SELECT principal_id, name, namespace_id, id, placeholders.source_id FROM placeholders JOIN agents ON id = agent_id WHERE token_hash = ?`,
+	}, `
+		SELECT principal_id, name, namespace_id, id, placeholders.source_id, (SELECT epoch FROM gateway_epoch)
+		FROM placeholders JOIN agents ON id = agent_id WHERE token_hash = ?`,
 		hash(placeholder))
 }
 

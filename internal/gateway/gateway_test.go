@@ -171,6 +171,27 @@ func TestASourceReachesOnlyAsFarAsItsRegistrantStillMay(t *testing.T) {
 	assert.Len(t, site.Provider.Requests(), 1)
 }
 
+func TestEachWayOfLosingReachStopsTheVeryNextCall(t *testing.T) {
+	t.Parallel()
+	for name, loss := range map[string]string{
+		"a Role loses a permission":  `DELETE FROM role_permissions WHERE role_id = 'role_agent_grant'`,
+		"a membership ends":          `DELETE FROM memberships WHERE member_id LIKE 'usr_%'`,
+		"the registrant is disabled": `UPDATE principals SET disabled = 1 WHERE kind = 'person'`,
+		"the source changes hands":   `UPDATE credential_sources SET registered_by = NULL`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := newSite(t)
+			r := runtimeOf(t, site, compatible(site.Provider.URL, provider.ChatCompletions))
+			r.Get("/models").Expect(http.StatusOK)
+
+			site.Exec(loss)
+
+			r.Get("/models").Expect(http.StatusForbidden)
+		})
+	}
+}
+
 func TestAReplacedValueIsKeptFromAnAddressWhoseRegistrantHasLostTheSecret(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
