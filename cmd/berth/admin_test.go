@@ -24,7 +24,7 @@ func TestAKeyIsPrintedAloneAndWorks(t *testing.T) {
 		assert.ElementsMatch(t, []string{"Administrator key", "Deploy robot"}, listed.Each("name"))
 		assert.Equal(t, 1, strings.Count(listed.Body, "expiresAt"))
 	}
-	assert.Contains(t, sh.failure("admin", "key", "--expires-in=-1h"), "longer than zero")
+	assert.Contains(t, sh.failure("admin", "key", "--expires-in=-1h"), "between one second and ten years")
 }
 
 func TestALinkClaimsTheInstallationAndLaterResetsThePassword(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/harness/codex"
 	"berth/internal/harness/openclaw"
 	"berth/internal/toolchain"
 )
@@ -18,6 +19,6 @@ func TestInstallingTheRuntimeSaysWhereItIsAndNeedsNoDataDirectory(t *testing.T) 
 
 	printed := sh.line("runtime", "install", "--cache-dir", cache)
 
-	assert.Equal(t, "OpenClaw "+openclaw.Version+" is installed in "+cache, printed)
+	assert.Equal(t, "OpenClaw "+openclaw.Version+" and Codex "+codex.Version+" are installed in "+cache, printed)
 	assert.NoDirExists(t, sh.data(""))
 }
