@@ -135,7 +135,7 @@ func TestTheViewsAndSweepsReadOnlyWhatAnIndexLeadsTo(t *testing.T) {
 		`SELECT * FROM permissions WHERE actor_id = 'x' AND scope_id = 'x'`,
 		`SELECT * FROM resource_uses WHERE resource_id = 'x'`,
 		`SELECT * FROM resource_names WHERE id = 'x'`,
-		`SELECT * FROM agent_secrets WHERE agent_id = 'x'`,
+		`SELECT * FROM agent_needs WHERE agent_id = 'x'`,
 		`SELECT * FROM configurations WHERE agent_count = 0 AND namespace_id = 'x' AND id > '' ORDER BY id`,
 		`SELECT * FROM chat_turns WHERE agent_id = 'x' AND principal_id = 'x' ORDER BY id DESC`,
 		`SELECT * FROM deletions WHERE purge_at < 'x'`,

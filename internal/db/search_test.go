@@ -39,7 +39,7 @@ func TestASearchFindsExactlyTheNamesThatContainItThroughRenamesAndDeletes(t *tes
 		return text
 	}
 	require.NoError(t, n.Write(t.Context(), func(ctx context.Context) error {
-		require.NoError(t, n.Exec(ctx, `INSERT INTO namespaces VALUES ('ours', '', 'ours', 0), ('theirs', '', 'theirs', 0)`))
+		require.NoError(t, n.Exec(ctx, `INSERT INTO namespaces (id, name, name_key, created_at) VALUES ('ours', '', 'ours', 0), ('theirs', '', 'theirs', 0)`))
 		for i := range 60 {
 			require.NoError(t, n.Exec(ctx, `INSERT INTO secrets VALUES (?, iif(?, 'ours', 'theirs'), '', ?, 1, 0, 0, '') ON CONFLICT DO NOTHING`,
 				"sec_"+strconv.Itoa(i), i%4 != 1, word(1+i%8)))
