@@ -13,11 +13,11 @@ import (
 // Duplicate returns the ID of a new draft that is filled in from an Agent. Its
 // workspace files come along for someone who may read them.
 func (s *Service) Duplicate(ctx context.Context, actor access.Actor, namespaceID, agentID string) (string, error) {
-	a, err := s.Agents.Get(ctx, actor, namespaceID, agentID)
-	if err != nil {
+	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
 		return "", err
 	}
-	if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+	a, err := s.Agents.Get(ctx, actor, namespaceID, agentID)
+	if err != nil {
 		return "", err
 	}
 	form, err := s.reopen(ctx, actor, a)

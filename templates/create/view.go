@@ -142,6 +142,9 @@ func Fingerprint(field draft.Field, text string) string {
 
 // seenIn always covers the inputs that say where a credential goes.
 func (v *View) seenIn(panel Panel) string {
+	if panel != v.Panel {
+		return "" // A window that has not opened yet is given the form's by the script.
+	}
 	fields := append([]draft.Field{draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod}, v.PickerFields()...)
 	var prints []string
 	switch panel {
