@@ -73,7 +73,7 @@ func (s *Service) ask(ctx context.Context, e *exchange, call harness.Request) bo
 func (s *Service) lapse(ctx context.Context, e *exchange, id string) ApprovalState {
 	e.deciding.Lock()
 	defer e.deciding.Unlock()
-	approval, _ := e.approval(id)
+	approval := e.approval(id)
 	if approval.State != Waiting {
 		return approval.State
 	}
@@ -131,13 +131,13 @@ func (e *exchange) open(approval Approval, wake func()) bool {
 	return true
 }
 
-func (e *exchange) approval(id string) (Approval, bool) {
+func (e *exchange) approval(id string) Approval {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if i := e.indexOf(id); i >= 0 {
-		return e.turn.Approvals[i], true
+		return e.turn.Approvals[i]
 	}
-	return Approval{}, false
+	return Approval{}
 }
 
 func (e *exchange) settle(id string, state ApprovalState, decidedBy string) {

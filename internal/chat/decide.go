@@ -88,7 +88,7 @@ func (a Approval) Deciders() string { return cmp.Or(strings.Join(a.Approvers, " 
 
 func stillWaiting(e *exchange, approvalID string) (Approval, error) {
 	if e != nil {
-		if approval, _ := e.approval(approvalID); approval.State == Waiting {
+		if approval := e.approval(approvalID); approval.State == Waiting {
 			return approval, nil
 		}
 	}

@@ -61,7 +61,7 @@ func TestOpenClawsSchemaAdmitsEverySlack(t *testing.T) {
 	runtime := openclawtest.Installed(t)
 	for _, want := range everySlack() {
 		doc := withSlack(t, document(t, configuration.Starter()), want)
-		assert.NoError(t, runtime.Admit(t.Context(), doc.JSON()), doc.Text())
+		require.NoError(t, runtime.Admit(t.Context(), doc.JSON()), doc.Text())
 	}
 	assert.Error(t, runtime.Admit(t.Context(), slackBlock(t, `dmPolicy: "some"`).JSON()), "the schema must know Slack")
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"berth/internal/configuration"
 )
@@ -60,6 +61,6 @@ func TestAListWithNoEndIsGivenUpOnce(t *testing.T) {
 
 	c.reported(list)
 
-	assert.ErrorIs(t, list.progress.Load().err, errTooLarge)
+	require.ErrorIs(t, list.progress.Load().err, errTooLarge)
 	assert.Same(t, list, c.open(numberedKey(0), endless))
 }

@@ -82,7 +82,7 @@ func TestPeopleAreFoundByNameOrIDFromOneLoad(t *testing.T) {
 
 	for search, want := range map[string][]string{
 		"":              {"Diana Løken", "José Álvarez", "Ken Ito"},
-		" ALVAREZ jose": {"José Álvarez"},
+		" ALVAREZ jose": {"José Álvarez"}, //nolint:gocritic // The stray space is the case.
 		"Jose\u0301":    {"José Álvarez"},
 		"loken":         {"Diana Løken"},
 		"ken":           {"Ken Ito", "Diana Løken"},

@@ -1,3 +1,4 @@
+// Package presets holds the screens that list and edit Presets.
 package presets
 
 import (

@@ -25,7 +25,7 @@ func TestATemplateComesBackAsItWasSent(t *testing.T) {
 		s.Patch(path, object{"expectedGeneration": 1, "description": "Sorts issues", "template": nil}).JSON("data.template"),
 		s.Get(s.ns + "/presets?q=TRIAG").JSON("data.0.template"),
 	} {
-		assert.Equal(t, template, got)
+		assert.Equal(t, template, got) //nolint:testifylint // The order of keys must survive too.
 	}
 	assert.Equal(t, `"object"`, s.Get("/openapi.json").JSON("components.schemas.PresetTemplate.properties.variables.type"))
 }

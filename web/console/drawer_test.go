@@ -77,7 +77,7 @@ func TestTheDrawerListsEveryProblemAndKeepsItsEntries(t *testing.T) {
 	s := newSite(t)
 	a := s.slackApp()
 	f := s.filledForm().sync()
-	beneath, json := f.secondTab(), f.Value(configJSON)
+	beneath, before := f.secondTab(), f.Value(configJSON)
 
 	f.Press(configureSlack).Tick("Enable Slack", true).Fill(slackChannels, "#general").Fill(slackPeople, "ada").Press(applySlack)
 	assert.Equal(t, []string{"#slack-bot-token", "#slack-app-token", "#slack-channels", "#slack-people"}, attributes(f.Find("#slack-problems li a"), "href"))
@@ -91,10 +91,10 @@ func TestTheDrawerListsEveryProblemAndKeepsItsEntries(t *testing.T) {
 	f.Pick("#slack-bot-token-"+a.bot).Pick("#slack-app-token-"+a.app).Fill(slackChannels, "").Fill(slackPeople, "")
 	f.Choose("Direct messages", "Only the chosen people").Press(applySlack)
 	assert.Contains(t, f.Error("Direct messages"), "Choose at least one person")
-	assert.Equal(t, json, beneath.Reload().Value(configJSON))
+	assert.Equal(t, before, beneath.Reload().Value(configJSON))
 
 	f.Press("#slack-cancel")
-	assert.Equal(t, json, f.Value(configJSON))
+	assert.Equal(t, before, f.Value(configJSON))
 	assert.Empty(t, attributes(f.Press(configureSlack).Find("#slack-fields [type=radio][checked]"), "value"))
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
 	"berth/web/webtest"
@@ -209,7 +210,7 @@ func (p *page) insert(text string) {
 	call(p, input.InsertText, input.InsertTextParams{Text: text})
 }
 
-func (p *page) press(key string) { p.do(chromedp.KeyEvent(key)) }
+func (p *page) pressEscape() { p.do(chromedp.KeyEvent(kb.Escape)) }
 
 // pressEnter sends the key and its character as one event, as a keyboard does,
 // so that a script which takes the key also stops the character.

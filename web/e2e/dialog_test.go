@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -103,7 +102,7 @@ func TestDialogTabsRememberWhereTheyWereAndThePanesScroll(t *testing.T) {
 		p.click("Remove plugin")
 		p.see("Choose a plugin to see its tools")
 		p.awaitFocus("configured-query")
-		p.press(kb.Escape)
+		p.pressEscape()
 		p.awaitFocus("configure-plugins")
 	})
 }
@@ -129,7 +128,7 @@ func TestDialogDropsRepliesForAnEarlierCredential(t *testing.T) {
 		held, release := between.holdNextReply()
 		p.click("Add plugin")
 		<-held
-		p.press(kb.Escape)
+		p.pressEscape()
 		p.seeIn("#plugins-summary", "1 enabled")
 		p.click("OpenClaw")
 		p.seeIn("#summary", "OpenClaw")
@@ -171,7 +170,7 @@ func TestDialogAndItsJSONAreLockedWhileTheyCannotBeTrusted(t *testing.T) {
 		p.fill(label, broken)
 		p.seeIn("#plugins-summary", "cannot be read")
 		awaitLocks(false, true)
-		require.Equal(p.t, broken, p.value(label))
+		require.Equal(p.t, broken, p.value(label)) //nolint:testifylint // It is broken JSON, kept to the letter.
 		p.insert("e}}")
 		p.awaitSaved(draft.FieldPlugins, broken+"e}}")
 		awaitLocks(false, false)

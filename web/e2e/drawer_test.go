@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -78,7 +77,7 @@ func TestTheDrawerKeepsFocusScrollAndTypingWhileSlackIsSlow(t *testing.T) {
 		p.await(`field("Who may use it").value === "U0000000001, U0000000012"`)
 		p.awaitFocus("found-U0000000012")
 
-		p.press(kb.Escape)
+		p.pressEscape()
 		p.awaitFocus("configure-slack")
 		p.click("Configure Slack")
 		p.await(`field("Who may use it").value === "U0000000001, U0000000012"`)

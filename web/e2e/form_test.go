@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
@@ -197,7 +196,7 @@ func TestCreatingASecretInlineKeepsTheEditsBeneathItsDialog(t *testing.T) {
 	p.click("Create new Secret")
 	p.fill("Secret name", "Abandoned")
 	p.fill("Value", "abandoned-value")
-	p.press(kb.Escape)
+	p.pressEscape()
 	require.Equal(t, "Beneath", p.value("Agent name"))
 	p.await(`document.getElementById("new-secret-value").value === ""`)
 
@@ -333,6 +332,7 @@ func TestARejectedKeyIsFixedOrRolledBackFromTheFailedDeploy(t *testing.T) {
 	p.complete("Stubborn")
 	p.fill("API key", "sk-wrong-first")
 	p.click("Create Agent")
+	p.seeIn("#agent-status", "Not deployed")
 	p.click("Deploy")
 	p.see("The provider rejected this key")
 
@@ -342,6 +342,7 @@ func TestARejectedKeyIsFixedOrRolledBackFromTheFailedDeploy(t *testing.T) {
 	require.Zero(t, site.Count("agents"))
 	p.untickDeploy()
 	p.click("Create Agent")
+	p.seeIn("#agent-status", "Not deployed")
 	p.click("Deploy")
 
 	p.click("Fix and deploy again")

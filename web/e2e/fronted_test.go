@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,6 +29,9 @@ func TestACodexAgentWithBrowserChatAnswersThroughAnOpenClawGateway(t *testing.T)
 	last := openAI.LastRequest()
 	require.Equal(t, []string{"/v1/responses", apptest.Key}, []string{last.Path, last.Key})
 	require.Contains(t, last.Body, "OpenClaw")
+	// OpenClaw's page asks for a service worker, which Berth refuses, and for a file that OpenClaw lacks.
+	p.expectLogged("when fetching the script")
+	p.expectStatus(http.StatusNotFound)
 	p.open(read[string](p, `control("Open browser chat").href`))
 	p.await(`field("Chat composer")`)
 }

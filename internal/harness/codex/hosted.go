@@ -15,7 +15,7 @@ import (
 func hostedSettings(spec harness.Spec) (object, error) {
 	ids := slices.DeleteFunc(spec.Plugins.IDs(plugin.Hosted), func(id string) bool { return !spec.Plugins[id].Enabled })
 	if len(ids) == 0 {
-		return nil, nil
+		return object{}, nil
 	}
 	client := chatgpt.Client{AuthURL: authURL(spec.Model.BaseURL), BackendURL: spec.Model.BaseURL}
 	// The client bounds its own wait.

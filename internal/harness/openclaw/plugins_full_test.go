@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -90,7 +91,7 @@ func TestOpenClawsOwnValidatorAcceptsASlackAgent(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(home, "openclaw.json"), process.Files["openclaw.json"], 0o600))
 	// In place of "gateway run", so that the plugin is copied first.
-	arguments := append(process.Command[1:len(process.Command)-2], "config", "validate", "--json")
+	arguments := slices.Concat(process.Command[1:len(process.Command)-2], []string{"config", "validate", "--json"})
 	cmd := exec.CommandContext(t.Context(), process.Command[0], arguments...)
 	cmd.Env = []string{"HOME=" + home, "TMPDIR=" + home}
 	for name, value := range process.Env {
