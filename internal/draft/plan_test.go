@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/draft"
 	"berth/internal/fault"
+	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/workspace"
 )
@@ -26,6 +27,7 @@ func TestAPlanHoldsWhatTheWritesNeed(t *testing.T) {
 		Credential: draft.Credential{Method: draft.APIKey, SecretID: secretA, Register: true},
 		Values:     []byte(`{"n":9007199254740993,"id":"1190000000000000123","agents":{"defaults":{"model":"openai/m"}}}`),
 		Bindings:   map[string]string{},
+		Plugins:    plugin.Selections{},
 		Files:      files,
 		DefaultsID: workspace.DefaultsID(),
 	}, planOf(t, d))

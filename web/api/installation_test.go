@@ -23,13 +23,21 @@ func TestCapabilitiesSayOnlyWhatIsTrue(t *testing.T) {
 		"agentProvisioning":       `{"executionModes":["embedded","dedicated"]}`,
 		"nativeAdmin":             "",
 		"credentialSources.types": `["openai","anthropic","openai-compatible","bearer","chatgpt"]`,
-		"pluginCatalogs":          "[]",
 		"executionModes":          `["embedded","dedicated"]`,
 		"runtimeInstalled":        "true",
 		"providers.0.models.0.id": `"` + apptest.OpenAIModel() + `"`,
 		"providers.2":             `{"id":"compatible","name":"OpenAI-compatible","needsKey":false,"models":[]}`,
 	} {
 		assert.Equal(t, want, reply.JSON("data.capabilities."+path), path)
+	}
+	for path, want := range map[string]string{
+		"0.harnessId":          `"openclaw"`,
+		"0.pluginPolicies.mcp": `{"toolDefaults":{"enabled":true},"tools":{"enabled":true},"approvers":false}`,
+		"0.pluginDiscovery":    "",
+		"1.harnessId":          `"codex"`,
+		"1.pluginDiscovery":    "true",
+	} {
+		assert.Equal(t, want, reply.JSON("data.capabilities.pluginCatalogs."+path), path)
 	}
 	ofMember := s.as(access.Member).Get(s.ns + "/agent-capabilities")
 	for _, path := range []string{"executionModes", "providers", "credentialSources", "pluginCatalogs", "runtimeInstalled"} {

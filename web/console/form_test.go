@@ -22,7 +22,7 @@ func TestTheSectionsComeInOrder(t *testing.T) {
 
 	assert.Equal(t, []string{
 		"name", "provider", "base-url", "harness", "auth-method", "key-source", "api-key", "keep-key", "manual-model", "execution-mode",
-		"advanced", "fallbacks", "configuration", "reset-template", "file-agents", "file-soul", "file-identity", "file-user", "deploy-now",
+		"plugins", "advanced", "fallbacks", "configuration", "reset-template", "file-agents", "file-soul", "file-identity", "file-user", "deploy-now",
 	}, attributes(f.Find("input:not([type=hidden], [type=radio]), select, textarea, #harness, #auth-method, #key-source, #advanced, #reset-template"), "id"))
 	assert.False(t, f.Has("#advanced[open]"))
 }

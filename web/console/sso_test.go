@@ -12,6 +12,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/app"
 	"berth/internal/app/apptest"
+	"berth/internal/creation"
 	"berth/internal/sso"
 	"berth/internal/sso/ssotest"
 	"berth/web/webtest"
@@ -168,7 +169,7 @@ func TestPasswordsWorkWhileTheProviderIsDown(t *testing.T) {
 func TestCarriedTextWaitsWhileAnotherTabSignsIn(t *testing.T) {
 	t.Parallel()
 	s := newSSOSite(t)
-	tab := s.atProvider("/agents/new").Follow("Continue")
+	tab := s.atProvider("/agents/new?draft=" + creation.NewDraftID()).Follow("Continue")
 	s.Exec(`DELETE FROM sessions`)
 	lines := strings.Repeat("Täglich & <sorgfältig> 100%\n", 400)
 	tab.Fill("AGENTS.md", lines).Press("#create").Press("Bring back my form")

@@ -182,7 +182,9 @@ func TestAViewerIsOfferedOnlyTheTabsThatRead(t *testing.T) {
 	s := newSite(t)
 	tab := s.Browser(s.person(access.Viewer)).Open("/agents/" + s.Agent("Triage").ID)
 
-	assert.Equal(t, []string{"Overview", "Configuration", "Authentication", "Versions", "Access"}, tab.Texts(".tabs a"))
-	assert.False(t, tab.Follow("Configuration").Has("main button"))
+	assert.Equal(t, []string{"Overview", "Configuration", "Plugins", "Channels", "Authentication", "Versions", "Access"}, tab.Texts(".tabs a"))
+	for _, name := range []string{"Configuration", "Plugins", "Channels"} {
+		assert.False(t, tab.Follow(name).Has("main button"), name)
+	}
 	assert.False(t, tab.Follow("Authentication").Has("main .button"))
 }
