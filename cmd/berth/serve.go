@@ -62,7 +62,7 @@ func (c serveCommand) Validate() error {
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that by default a busy server collects it many times a second.
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(400)
 	}
 	signOn, err := c.singleSignOn()
 	if err != nil {

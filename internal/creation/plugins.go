@@ -104,11 +104,11 @@ func (c *Catalogue) list(d draft.Draft, known [][]listed) {
 		known = [][]listed{searchable(configured)}
 	}
 	state := d.Dialog.Current()
-	query := strings.ToLower(strings.TrimSpace(state.Query))
+	query := newSearchText(strings.TrimSpace(state.Query))
 	var matches []*plugin.Entry
 	for _, entries := range known {
 		for i := range entries {
-			if e := &entries[i]; strings.Contains(e.words, query) {
+			if e := &entries[i]; e.text.contains(&query) {
 				matches = append(matches, &e.Entry)
 			}
 		}

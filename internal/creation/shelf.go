@@ -2,7 +2,6 @@ package creation
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -47,22 +46,6 @@ func (f *fetch[T]) isDone() bool {
 	default:
 		return false
 	}
-}
-
-// listed is a plugin with the lower-case words by which a search finds it.
-type listed struct {
-	plugin.Entry
-	words string
-}
-
-// searchable leaves out the marketplace that ends an ID, which every hosted plugin would match.
-func searchable(entries []plugin.Entry) []listed {
-	all := make([]listed, len(entries))
-	for i, e := range entries {
-		name, _, _ := strings.Cut(e.ID, "@")
-		all[i] = listed{e, strings.ToLower(e.Name + "\n" + name + "\n" + e.Description)}
-	}
-	return all
 }
 
 // shelf is what has been loaded for one draft's plugins dialog. It holds no token.

@@ -19,14 +19,18 @@ func (s *Service) load(ctx context.Context, actor access.Actor, namespaceID, id 
 	if !naming.IsID(draftPrefix, id) {
 		return Form{}, errNoDraft
 	}
-	form, err := db.Get(ctx, s.DB, nil, s.scan, selectForms+` WHERE id = ?`, id)
+	found, err := db.Get(ctx, s.DB.Reusing(), nil, scanStored, selectForms+` WHERE id = ?`, id)
 	switch {
 	case err != nil:
 		return Form{}, err
-	case form.ID == "":
+	case found.form.ID == "":
 		return emptyForm(actor, namespaceID, id), nil
-	case form.authorID != actor.ID || form.NamespaceID != namespaceID:
+	case found.form.authorID != actor.ID || found.form.NamespaceID != namespaceID:
 		return Form{}, errNoDraft
+	}
+	form, err := s.unseal(found)
+	if err != nil {
+		return Form{}, err
 	}
 	form.Journal, err = s.journalOf(ctx, id)
 	return form, err
@@ -60,13 +64,29 @@ func (s *Service) finish(ctx context.Context, draftID, agentID, versionID string
 	return s.DB.Exec(ctx, `UPDATE drafts SET sealed_form = NULL WHERE id = ?`, draftID)
 }
 
-func (s *Service) scan(row db.Row) (form Form, err error) {
-	var sealed []byte
-	if err := row.Scan(&form.ID, &form.NamespaceID, &form.authorID, &form.editedID, &form.UpdatedAt, &sealed); err != nil {
-		return form, err
+// stored is a draft's row. Requests can share it, because each unseals content of its own.
+type stored struct {
+	form   Form
+	sealed []byte
+}
+
+func scanStored(row db.Row) (s stored, err error) {
+	err = row.Scan(&s.form.ID, &s.form.NamespaceID, &s.form.authorID, &s.form.editedID, &s.form.UpdatedAt, &s.sealed)
+	return s, err
+}
+
+func (s *Service) scan(row db.Row) (Form, error) {
+	found, err := scanStored(row)
+	if err != nil {
+		return Form{}, err
 	}
-	if form.Finished = sealed == nil; !form.Finished {
-		err = s.Sealer.OpenJSON(form.ID, sealed, &form.Content)
+	return s.unseal(found)
+}
+
+func (s *Service) unseal(found stored) (form Form, err error) {
+	form = found.form
+	if form.Finished = found.sealed == nil; !form.Finished {
+		err = s.Sealer.OpenJSON(form.ID, found.sealed, &form.Content)
 	}
 	// With its Agent deleted, the text is still good for making a new one.
 	if form.editedID == "" {

@@ -60,7 +60,7 @@ func (s *Service) Denied(ctx context.Context, actor access.Actor, namespaceID st
 
 func (s *Service) list(ctx context.Context, actor access.Actor, namespaceID, from, search string, r db.Range) (db.Page[Secret], error) {
 	search = naming.Key(strings.TrimSpace(search))
-	return db.Paged(ctx, s.DB, r, scan, func(found Secret) string { return naming.Key(found.Name) },
+	return db.Paged(ctx, s.DB.Reusing(), r, scan, func(found Secret) string { return naming.Key(found.Name) },
 		`SELECT `+columns+` FROM `+from+db.ByName("secrets", from, search),
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", search))
 }

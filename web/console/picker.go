@@ -11,9 +11,17 @@ import (
 func (r *request) loadPickers(view *create.View) error {
 	lastDenied := strings.Fields(r.posted(create.DeniedInput))
 	view.Pickers = map[draft.Field]create.Picker{}
-	for _, field := range view.PickerFields() {
+	ctx, fields := r.ctx, view.PickerFields()
+	if len(fields) > 1 {
+		// Until one is searched, they all list the same Secrets.
+		var err error
+		if ctx, err = r.app.Installation.DB.Reading(ctx); err != nil {
+			return err
+		}
+	}
+	for _, field := range fields {
 		search := r.posted(create.SearchInput(field))
-		choices, err := r.app.Creations.Choices(r.ctx, r.actor, view.Form, field, search, lastDenied)
+		choices, err := r.app.Creations.Choices(ctx, r.actor, view.Form, field, search, lastDenied)
 		if err != nil {
 			return err
 		}
