@@ -185,7 +185,7 @@ WITH
         ('create'), ('read'), ('update'), ('delete'), ('operate'), ('deploy'), ('administer')),
     kinds (kind) AS (VALUES
         ('installation'), ('namespace'), ('secret'), ('credential_source'), ('configuration'), ('agent'),
-        ('mcp_server'), ('preset'))
+        ('mcp_server'), ('preset'), ('repository'))
 INSERT INTO role_permissions (role_id, action, resource_kind)
 SELECT roles.id, action, kind FROM roles, actions, kinds
 WHERE roles.id = 'role_installation_admin'

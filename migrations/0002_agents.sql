@@ -54,6 +54,8 @@ CREATE TABLE agents (
     key_secret_id       TEXT REFERENCES secrets,
     key_source_id       TEXT REFERENCES credential_sources,
     plugins             TEXT NOT NULL DEFAULT '{}',
+    -- As it was asked for; agent_repositories has it resolved. Empty for none.
+    repository_access   TEXT NOT NULL DEFAULT '',
     native_admin        INTEGER NOT NULL DEFAULT 0,
     -- Identifies the default files that its initial ones were written against.
     defaults_id         TEXT NOT NULL,
@@ -255,6 +257,12 @@ SELECT secret_id, 'mcp_server', id, name FROM mcp_servers
 UNION ALL
 SELECT namespace_id, 'mcp_server', id, name FROM mcp_servers
 UNION ALL
+SELECT repository_id, 'agent', id, name FROM agent_repositories JOIN agents ON id = agent_id
+UNION ALL
+SELECT secret_id, 'repository', id, name FROM repositories
+UNION ALL
+SELECT namespace_id, 'repository', id, name FROM repositories
+UNION ALL
 SELECT secret_id, 'credential_source', id, name FROM credential_sources
 UNION ALL
 SELECT namespace_id, 'credential_source', id, name FROM credential_sources
@@ -275,6 +283,7 @@ UNION ALL SELECT id, 'namespace', id, name FROM namespaces
 UNION ALL SELECT id, 'secret', namespace_id, name FROM secrets
 UNION ALL SELECT id, 'credential_source', namespace_id, name FROM credential_sources
 UNION ALL SELECT id, 'mcp_server', namespace_id, name FROM mcp_servers
+UNION ALL SELECT id, 'repository', namespace_id, name FROM repositories
 UNION ALL SELECT id, 'preset', namespace_id, name FROM presets
 UNION ALL SELECT id, 'configuration', namespace_id, id FROM configurations
 UNION ALL SELECT id, 'agent', namespace_id, name FROM agents;

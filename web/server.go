@@ -51,8 +51,8 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	}
 	s.router.HTTPErrorHandler = s.handleError
 	s.router.IPExtractor = echo.ExtractIPFromXFFHeader()
-	gatewayRoute := s.mountGateway(publicURL.Path)
-	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody(gatewayRoute))
+	proxyRoutes := s.mountProxies(publicURL.Path)
+	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody(proxyRoutes...))
 
 	root := s.router.Group(publicURL.Path)
 	probes := []string{http.MethodGet, http.MethodHead}

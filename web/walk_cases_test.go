@@ -11,6 +11,8 @@ var publicRoutes = []string{
 	"GET /offline-echo/v1/*", "POST /offline-echo/v1/*",
 	// These take an Agent's placeholder, and the gateway's own tests guard them.
 	"GET /gateway/*", "HEAD /gateway/*", "POST /gateway/*", "PUT /gateway/*", "PATCH /gateway/*", "DELETE /gateway/*",
+	// These take an Agent's token, and the Git Proxy's own tests guard them.
+	"GET /git/*", "POST /git/*",
 }
 
 // rank is the least standing that a route lets in.
@@ -32,6 +34,7 @@ const (
 	deleted
 	emptyNamespace
 	provisioned
+	withWorktree
 )
 
 // guardedRoute is how to call a route so that the right actor gets status. In

@@ -55,6 +55,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	s.furnish(t, site, access.Namespace(site.Namespace), "")
 	s.furnish(t, site, access.Installation(), ofInstallation)
 	s.addPlugins(t, site)
+	s.addRepositories(t, site)
 	s.addPresets(t, site)
 	s.addSlack(t, site)
 	s.addApprovals(t, site)
@@ -73,6 +74,8 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		empty, err := site.Namespaces.Create(t.Context(), site.Admin, name)
 		require.NoError(t, err)
 		s["namespaces"] = empty.ID
+	case withWorktree:
+		s.addWorktrees(t, site)
 	case provisioned:
 		s["provision"] = provision(t, site, s["secrets"])
 	}

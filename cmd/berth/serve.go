@@ -38,12 +38,13 @@ type serveCommand struct {
 	cacheFlags
 	ssoFlags
 	browserChatFlags
-	Listen    string `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
-	PublicURL string `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
-	Compute   string `default:"local" enum:"local" help:"Where Agents run: local."`
-	Isolation string `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
-	Dedicated bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
-	SlackURL  string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
+	Listen            string `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
+	PublicURL         string `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
+	Compute           string `default:"local" enum:"local" help:"Where Agents run: local."`
+	Isolation         string `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
+	Dedicated         bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
+	SlackURL          string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
+	RequireRepository bool   `help:"Refuse a new Agent that has no repository."`
 	modelFlags
 }
 
@@ -146,7 +147,8 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Providers:      provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
 		Log:            log,
 
-		BrowserOrigin: browserOrigin,
+		BrowserOrigin:      browserOrigin,
+		RequiresRepository: c.RequireRepository,
 	})
 }
 

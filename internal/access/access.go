@@ -50,6 +50,7 @@ const (
 	KindSecret        Kind = "secret"
 	KindSource        Kind = "credential_source"
 	KindServer        Kind = "mcp_server"
+	KindRepository    Kind = "repository"
 	KindPreset        Kind = "preset"
 	KindConfiguration Kind = "configuration"
 	KindAgent         Kind = "agent"
@@ -57,7 +58,7 @@ const (
 
 // Kinds lists every Kind, from the widest.
 func Kinds() []Kind {
-	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret, KindSource, KindServer, KindPreset}
+	return []Kind{KindInstallation, KindNamespace, KindAgent, KindConfiguration, KindSecret, KindSource, KindServer, KindRepository, KindPreset}
 }
 
 // Label is the kind's name for people.
@@ -119,6 +120,9 @@ func Source(namespaceID, id string) Resource { return Resource{KindSource, names
 
 // Server is an MCP server in a Namespace.
 func Server(namespaceID, id string) Resource { return Resource{KindServer, namespaceID, id} }
+
+// Repository is a repository in a Namespace.
+func Repository(namespaceID, id string) Resource { return Resource{KindRepository, namespaceID, id} }
 
 // Preset is a Preset in a Namespace.
 func Preset(namespaceID, id string) Resource { return Resource{KindPreset, namespaceID, id} }

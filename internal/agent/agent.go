@@ -13,6 +13,7 @@ import (
 	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/plugin"
+	"berth/internal/repository"
 	"berth/internal/workspace"
 )
 
@@ -28,9 +29,10 @@ type Agent struct {
 	Model              string       `json:"model"`
 	HarnessAuth        *HarnessAuth `json:"harnessAuth"`
 	// Harness comes from the Configuration, and decides ExecutionMode.
-	Harness       harness.ID        `json:"harness"`
-	ExecutionMode compute.Mode      `json:"executionMode"`
-	Plugins       plugin.Selections `json:"plugins"`
+	Harness          harness.ID        `json:"harness"`
+	ExecutionMode    compute.Mode      `json:"executionMode"`
+	Plugins          plugin.Selections `json:"plugins"`
+	RepositoryAccess repository.Access `json:"repositoryAccess"`
 	// NativeAdmin asks for browser chat.
 	NativeAdmin  bool         `json:"nativeAdmin"`
 	DesiredState DesiredState `json:"desiredRuntimeState"`
@@ -67,9 +69,10 @@ const (
 type Options struct {
 	HarnessAuth *HarnessAuth `json:"harnessAuth,omitempty"`
 	// ExecutionMode, if given, must be that of the Configuration's Harness.
-	ExecutionMode compute.Mode      `json:"executionMode,omitempty"`
-	Plugins       plugin.Selections `json:"plugins,omitempty"`
-	NativeAdmin   bool              `json:"nativeAdmin,omitempty"`
+	ExecutionMode    compute.Mode       `json:"executionMode,omitempty"`
+	Plugins          plugin.Selections  `json:"plugins,omitempty"`
+	RepositoryAccess *repository.Access `json:"repositoryAccess,omitempty"`
+	NativeAdmin      bool               `json:"nativeAdmin,omitempty"`
 	// Files that are left out get their default text.
 	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
 	// WorkspaceDefaultsID, if given, must identify today's default files.
@@ -103,6 +106,8 @@ type Patch struct {
 	HarnessAuth **HarnessAuth
 	NativeAdmin *bool
 	Plugins     plugin.Selections
+	// RepositoryAccess narrows at once, and widens at the next deploy.
+	RepositoryAccess *repository.Access
 	// InitialFiles can change only until the first deploy has succeeded.
 	InitialFiles workspace.Files
 }

@@ -31,6 +31,7 @@ func (s *Service) Preflight(ctx context.Context, actor access.Actor, namespaceID
 		fault.Under("/configuration", s.Configurations.Admit(ctx, p.Configuration)),
 		s.checkModel(ctx, actor, p.Configuration),
 		s.CheckTopology(ctx, namespaceID, p.Configuration.Values, p.Options),
+		s.checkRepositories(ctx, actor, namespaceID, p),
 		filesErr,
 		s.checkName(ctx, namespaceID, p),
 	)

@@ -19,7 +19,7 @@ const selectColumns = `
 	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
 	       (SELECT model FROM configurations WHERE id = a.configuration_id), (SELECT harness FROM configurations WHERE id = a.configuration_id),
 	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin, a.plugins,
-	       a.desired_state, a.status,
+	       a.repository_access, a.desired_state, a.status,
 	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
 	       CASE a.status WHEN 'deleting' THEN EXISTS (
 	           SELECT 1 FROM deletions WHERE agent_id = a.id AND state = 'failed') ELSE 0 END,
@@ -88,18 +88,21 @@ func (s *Service) observe(a *Agent) {
 // scanRecord reads what is stored, which leaves out the status.
 func scanRecord(row db.Row) (Agent, error) {
 	var (
-		a       Agent
-		auth    flatAuth
-		plugins string
+		a                     Agent
+		auth                  flatAuth
+		plugins, repositories string
 	)
 	// Named string types are scanned as strings, which needs no reflection.
 	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness),
 		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin, &plugins,
-		(*string)(&a.DesiredState), (*string)(&a.Lifecycle),
+		&repositories, (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
 		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,
 		&a.stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
 	a.HarnessAuth, a.ExecutionMode = auth.in(a.NamespaceID), a.Harness.Mode()
-	// Most Agents have none, and a list need not parse that.
+	// Most Agents have neither, and a list need not parse that.
+	if a.RepositoryAccess = a.RepositoryAccess.Complete(); err == nil && repositories != "" {
+		err = json.Unmarshal([]byte(repositories), &a.RepositoryAccess)
+	}
 	if a.Plugins = (plugin.Selections{}); err == nil && plugins != "{}" {
 		err = json.Unmarshal([]byte(plugins), &a.Plugins)
 	}

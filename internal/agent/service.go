@@ -15,6 +15,8 @@ import (
 	"berth/internal/live"
 	"berth/internal/mcpserver"
 	"berth/internal/naming"
+	"berth/internal/repository"
+	"berth/internal/seal"
 	"berth/internal/secret"
 	"berth/internal/workspace"
 )
@@ -23,16 +25,20 @@ import (
 type Service struct {
 	DB             *db.DB
 	Access         *access.Control
+	Sealer         *seal.Sealer
 	Secrets        *secret.Service
 	Sources        *credential.Service
 	Servers        *mcpserver.Service
+	Repositories   *repository.Service
 	Configurations *configuration.Service
 	Connections    *connection.Service
 	Driver         compute.Driver
 	// Changes is signalled, by Agent ID, whenever anything about an Agent changes.
 	Changes        *live.Hub
 	HasBrowserChat bool
-	PluginPolicies harness.PluginPolicies
+	// RequiresRepository refuses a new Agent that has no repository.
+	RequiresRepository bool
+	PluginPolicies     harness.PluginPolicies
 }
 
 // Create saves an Agent, its service principal and its initial files together,
@@ -59,6 +65,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 			return err
 		}
 		if err := s.storePlugins(ctx, target.ID, in.Plugins); err != nil {
+			return err
+		}
+		if err := s.storeRepositories(ctx, actor, target, in.RepositoryAccess.Complete(), true); err != nil {
 			return err
 		}
 		if err := s.stageFiles(ctx, target.ID, files); err != nil {

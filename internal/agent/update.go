@@ -34,6 +34,11 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err := s.storePlugins(ctx, id, patch.Plugins); err != nil {
 			return err
 		}
+		if patch.RepositoryAccess != nil {
+			if err := s.storeRepositories(ctx, actor, access.Agent(namespaceID, id), patch.RepositoryAccess.Complete(), false); err != nil {
+				return err
+			}
+		}
 		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
 			return err
 		}

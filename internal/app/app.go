@@ -27,6 +27,7 @@ import (
 	"berth/internal/deletion"
 	"berth/internal/deployment"
 	"berth/internal/gateway"
+	"berth/internal/gitproxy"
 	"berth/internal/harness"
 	"berth/internal/iam"
 	"berth/internal/idempotency"
@@ -38,11 +39,13 @@ import (
 	"berth/internal/preset"
 	"berth/internal/provider"
 	"berth/internal/provisioning"
+	"berth/internal/repository"
 	"berth/internal/secret"
 	"berth/internal/slack"
 	"berth/internal/sso"
 	"berth/internal/usage"
 	"berth/internal/workspace/editor"
+	"berth/internal/worktree"
 )
 
 // Parts are the things outside Berth that it works with.
@@ -63,6 +66,8 @@ type Parts struct {
 	SSO *sso.Client
 	// BrowserOrigin is nil unless the Installation has browser chat.
 	BrowserOrigin func(agentID string) string
+	// RequiresRepository refuses a new Agent that has no repository.
+	RequiresRepository bool
 
 	// The timeouts default to 5 minutes and 20 seconds.
 	ReadyTimeout     time.Duration
@@ -82,11 +87,13 @@ type App struct {
 	Connections    *connection.Service
 	Sources        *credential.Service
 	Servers        *mcpserver.Service
+	Repositories   *repository.Service
 	Catalog        *catalog.Service
 	Presets        *preset.Service
 	Slack          *slack.Directory
 	Usage          *usage.Service
 	Gateway        *gateway.Gateway
+	GitProxy       *gitproxy.Proxy
 	Capabilities   *capability.Service
 	Agents         *agent.Service
 	Creations      *creation.Service
@@ -95,6 +102,7 @@ type App struct {
 	Provisionings  *provisioning.Service
 	Files          *editor.Service
 	Chats          *chat.Service
+	Worktrees      *worktree.Service
 	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
 
@@ -121,6 +129,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Connections = &connection.Service{Access: a.Access, Secrets: a.Secrets, Providers: p.Providers}
 	a.Sources = &credential.Service{DB: database, Access: a.Access, Sealer: sealer, Secrets: a.Secrets, Connections: a.Connections, ChatGPT: p.ChatGPT}
 	a.Servers = &mcpserver.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Connections: a.Connections}
+	a.Repositories = &repository.Service{DB: database, Access: a.Access, Secrets: a.Secrets, Connections: a.Connections}
 	a.Catalog = &catalog.Service{Access: a.Access, Secrets: a.Secrets, Servers: a.Servers, OpenClaw: p.Harness, ChatGPT: p.ChatGPT}
 	a.Slack = &slack.Directory{Access: a.Access, Secrets: a.Secrets, URL: p.SlackURL}
 	a.Usage = &usage.Service{DB: database, Access: a.Access, Log: p.Log}
@@ -128,19 +137,26 @@ func New(ctx context.Context, p Parts) (*App, error) {
 	a.Capabilities = &capability.Service{
 		InstallationID: p.Installation.ID, InstallationName: p.Installation.Name,
 		Access: a.Access, Secrets: a.Secrets, Driver: p.Driver, Harness: p.Harness,
-		HasBrowserChat: p.BrowserOrigin != nil, PluginPolicies: p.PluginPolicies,
+		HasBrowserChat: p.BrowserOrigin != nil, RequiresRepository: p.RequiresRepository, PluginPolicies: p.PluginPolicies,
 	}
 	a.Agents = &agent.Service{
-		DB: database, Access: a.Access, Driver: p.Driver, Changes: p.Changes,
-		HasBrowserChat: p.BrowserOrigin != nil, PluginPolicies: p.PluginPolicies,
-		Secrets: a.Secrets, Sources: a.Sources, Servers: a.Servers, Configurations: a.Configurations, Connections: a.Connections,
+		DB: database, Access: a.Access, Sealer: sealer, Driver: p.Driver, Changes: p.Changes,
+		HasBrowserChat: p.BrowserOrigin != nil, RequiresRepository: p.RequiresRepository, PluginPolicies: p.PluginPolicies,
+		Secrets: a.Secrets, Sources: a.Sources, Servers: a.Servers, Repositories: a.Repositories,
+		Configurations: a.Configurations, Connections: a.Connections,
 	}
+	a.GitProxy = &gitproxy.Proxy{DB: database, Access: a.Access, Agents: a.Agents, Repositories: a.Repositories, Log: p.Log}
 	a.Presets = &preset.Service{DB: database, Access: a.Access, Agents: a.Agents, Configurations: a.Configurations}
 	a.Deployments = &deployment.Service{
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,
 		Providers: p.Providers, Gateway: a.Gateway, Driver: p.Driver, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
 		Runtimes: deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
+	}
+	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
+	a.Worktrees = &worktree.Service{
+		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
+		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Chats: a.Chats,
 	}
 	a.Deletions = &deletion.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
@@ -155,10 +171,9 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
 		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,
 		Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions, Provisionings: a.Provisionings,
-		Catalog: a.Catalog, Presets: a.Presets, Slack: a.Slack, Workspaces: a.Files, Reads: a.Capabilities, Log: p.Log,
+		Catalog: a.Catalog, GitProxy: a.GitProxy, Presets: a.Presets, Slack: a.Slack, Workspaces: a.Files, Reads: a.Capabilities, Log: p.Log,
 	}
 	a.Provisionings.Register(a.Creations.Provisioned)
-	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.BrowserChats = &browserchat.Service{
 		Access: a.Access, Accounts: a.Accounts, Agents: a.Agents, Deployments: a.Deployments,
 		Sealer: sealer, Changes: p.Changes, Enabled: p.BrowserOrigin != nil,

@@ -15,7 +15,7 @@ func (a *App) Start(ctx context.Context) error {
 	a.Deployments.Register(max(2, runtime.GOMAXPROCS(0)))
 	a.Deletions.Register()
 	a.jobs.Every(time.Hour, "tidy", a.Tidy)
-	if err := errors.Join(a.Chats.Recover(ctx), a.Deployments.Resume(ctx)); err != nil {
+	if err := errors.Join(a.Chats.Recover(ctx), a.Worktrees.Recover(ctx), a.Deployments.Resume(ctx)); err != nil {
 		return err
 	}
 	if err := a.jobs.Start(ctx); err != nil {
@@ -31,6 +31,7 @@ func (a *App) Start(ctx context.Context) error {
 func (a *App) Stop(ctx context.Context) error {
 	a.stopPrepare()
 	a.Chats.Close()
+	a.Worktrees.Close()
 	a.Slack.Close()
 	err := errors.Join(a.jobs.Stop(ctx), a.Driver.Close(ctx))
 	a.preparation.Wait()

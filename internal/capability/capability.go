@@ -20,12 +20,13 @@ import (
 type Service struct {
 	InstallationID, InstallationName string
 
-	Access         *access.Control
-	Secrets        *secret.Service
-	Driver         compute.Driver
-	Harness        harness.Harness
-	HasBrowserChat bool
-	PluginPolicies harness.PluginPolicies
+	Access             *access.Control
+	Secrets            *secret.Service
+	Driver             compute.Driver
+	Harness            harness.Harness
+	HasBrowserChat     bool
+	RequiresRepository bool
+	PluginPolicies     harness.PluginPolicies
 }
 
 // Installation is this Berth as a whole.
@@ -45,9 +46,11 @@ type Capabilities struct {
 	// AgentProvisioning is given only with the Installation.
 	AgentProvisioning *Provisioning `json:"agentProvisioning,omitempty"`
 	// NativeAdmin means that Agents can have browser chat.
-	NativeAdmin       bool              `json:"nativeAdmin,omitempty"`
-	CredentialSources CredentialSources `json:"credentialSources"`
-	PluginCatalogs    []PluginCatalog   `json:"pluginCatalogs"`
+	NativeAdmin bool `json:"nativeAdmin,omitempty"`
+	// RepositoryAccessRequired means that a new Agent must have a repository.
+	RepositoryAccessRequired bool              `json:"repositoryAccessRequired,omitempty"`
+	CredentialSources        CredentialSources `json:"credentialSources"`
+	PluginCatalogs           []PluginCatalog   `json:"pluginCatalogs"`
 }
 
 // PluginCatalog says which catalogues a Harness can use, and what it enforces for each.
@@ -134,11 +137,12 @@ func (s *Service) WorkspaceDefaults(ctx context.Context, actor access.Actor, nam
 
 func (s *Service) current() Capabilities {
 	return Capabilities{
-		ExecutionModes:    s.Driver.Capabilities().Modes,
-		Providers:         providers(),
-		RuntimeInstalled:  s.Harness.Installed(),
-		CredentialSources: CredentialSources{Types: credential.Types()},
-		NativeAdmin:       s.HasBrowserChat,
+		ExecutionModes:           s.Driver.Capabilities().Modes,
+		Providers:                providers(),
+		RuntimeInstalled:         s.Harness.Installed(),
+		CredentialSources:        CredentialSources{Types: credential.Types()},
+		NativeAdmin:              s.HasBrowserChat,
+		RepositoryAccessRequired: s.RequiresRepository,
 		PluginCatalogs: []PluginCatalog{
 			{HarnessID: harness.OpenClaw, PluginPolicies: s.PluginPolicies.OpenClaw},
 			{harness.Codex, s.PluginPolicies.Codex, s.PluginPolicies.FrontedCodex, true},

@@ -8,6 +8,7 @@ package compute
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 
 	"berth/internal/provider"
@@ -58,6 +59,16 @@ type Driver interface {
 	// Logs returns the output that follows cursor, or the latest lines for an
 	// empty cursor. An Agent that never ran has none.
 	Logs(ctx context.Context, agentID, cursor string) (LogPage, error)
+
+	// Exec runs a command with the Agent's rights and no more, whether or not the
+	// Agent is started, and returns its exit status. It may run alongside any
+	// other call. The command and all that it began end when it exits, when ctx
+	// ends, and when the Agent's process does. It fails with fs.ErrNotExist if
+	// the workspace is missing.
+	Exec(ctx context.Context, agentID string, command Command) (status int, err error)
+	// StopGroup returns nil only once every process of the commands in that
+	// [Command.Group] is gone.
+	StopGroup(ctx context.Context, agentID, group string) error
 
 	// Inspect lists what the Agent occupies outside the trash, by looking at
 	// the machine. It fails with [ErrNotManaged] on foreign storage.
@@ -115,6 +126,19 @@ type Process struct {
 	// environment and Installs of its own. The two start, restart and stop
 	// together, and are ready when both are. It cannot have one itself.
 	Companion *Process
+}
+
+// Command is a program to run once. It begins in the workspace.
+type Command struct {
+	// Args begins with the program's name.
+	Args []string
+	// Env is the whole environment, apart from HOME, TMPDIR and a default PATH.
+	Env map[string]string
+	// Group names the commands that can be stopped together.
+	Group string
+	// Each of these may be nil.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
 }
 
 // Phase is the observed state of an Agent's process.

@@ -24,6 +24,7 @@ import (
 	"berth/internal/deployment"
 	"berth/internal/draft"
 	"berth/internal/fault"
+	"berth/internal/gitproxy"
 	"berth/internal/keyed"
 	"berth/internal/naming"
 	"berth/internal/preset"
@@ -98,6 +99,7 @@ type Service struct {
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
 	Catalog        *catalog.Service
+	GitProxy       *gitproxy.Proxy
 	Presets        *preset.Service
 	Slack          *slack.Directory
 	Workspaces     *editor.Service

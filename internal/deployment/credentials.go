@@ -30,6 +30,9 @@ func (r *rollout) openSecrets(ctx context.Context) (err error) {
 	for name, id := range r.version.SecretBindings.SecretIDs() {
 		r.spec.Env[name] = values[id]
 	}
+	if r.spec.AgentToken, err = r.Agents.Token(ctx, r.agent.ID); err != nil {
+		return err
+	}
 	if r.spec.Model, err = configuration.Model(r.version.Values); err != nil {
 		return err
 	}

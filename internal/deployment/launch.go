@@ -66,6 +66,9 @@ func (s *Service) recordStopped(ctx context.Context, agentID string) error {
 	if err := s.Gateway.Revoke(ctx, agentID); err != nil {
 		return err
 	}
+	if err := s.Agents.RevokeToken(ctx, agentID); err != nil {
+		return err
+	}
 	if err := s.DB.Exec(ctx, `DELETE FROM launches WHERE agent_id = ?`, agentID); err != nil {
 		return err
 	}

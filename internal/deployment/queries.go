@@ -109,6 +109,9 @@ func (s *Service) conclude(ctx context.Context, a agent.Agent, v Version) error 
 	if err := s.DB.Exec(ctx, `DELETE FROM revision_secrets WHERE revision_id = ?`, leftBehind); err != nil {
 		return err
 	}
+	if err := s.Agents.Repositories.Dismiss(ctx, leftBehind); err != nil {
+		return err
+	}
 	if err := s.DB.Exec(ctx, `UPDATE revisions SET source_id = NULL WHERE id = ?`, leftBehind); err != nil {
 		return err
 	}

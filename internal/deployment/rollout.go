@@ -94,15 +94,16 @@ func (r *rollout) grant(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.whileWanted(ctx, func(ctx context.Context) error { return r.Agents.Grant(ctx, requester, r.agent) })
+	return r.whileWanted(ctx, func(ctx context.Context) error {
+		if err := r.Agents.Grant(ctx, requester, r.agent); err != nil {
+			return err
+		}
+		return r.admitToProxy(ctx)
+	})
 }
 
 func (r *rollout) install(ctx context.Context) error {
-	progress := func(activity string) {
-		if err := r.report(ctx, activity); err != nil {
-			r.Log.DebugContext(ctx, "progress not recorded", "agent", r.agent.ID, "error", err)
-		}
-	}
+	progress := r.progress(ctx)
 	if err := r.Driver.Prepare(ctx, progress); err != nil {
 		return err
 	}
@@ -138,7 +139,10 @@ func (r *rollout) setUpWorkspace(ctx context.Context) error {
 	if r.placement, err = r.Driver.Place(ctx, r.agent.ID); err != nil {
 		return err
 	}
-	return r.Driver.SeedWorkspace(ctx, r.agent.ID, files)
+	if err := r.Driver.SeedWorkspace(ctx, r.agent.ID, files); err != nil {
+		return err
+	}
+	return r.checkOut(ctx)
 }
 
 func (r *rollout) start(ctx context.Context) error {
@@ -249,6 +253,15 @@ func (r *rollout) report(ctx context.Context, activity string) error {
 	shown := r.version
 	shown.Activity = activity
 	return r.whileWanted(ctx, func(ctx context.Context) error { return r.save(ctx, shown) })
+}
+
+// progress is [rollout.report] for work that goes on whether or not it is shown.
+func (r *rollout) progress(ctx context.Context) func(activity string) {
+	return func(activity string) {
+		if err := r.report(ctx, activity); err != nil {
+			r.Log.DebugContext(ctx, "progress not recorded", "agent", r.agent.ID, "error", err)
+		}
+	}
 }
 
 // whileWanted runs write unless the Agent was stopped, deleted or deployed

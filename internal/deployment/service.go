@@ -17,6 +17,7 @@ import (
 	"berth/internal/jobs"
 	"berth/internal/plugin"
 	"berth/internal/provider"
+	"berth/internal/repository"
 	"berth/internal/seal"
 	"berth/internal/secret"
 )
@@ -91,6 +92,12 @@ func (s *Service) RollBack(ctx context.Context, actor access.Actor, namespaceID,
 		if earlier.Status != Succeeded {
 			return fault.New(fault.ResourceConflict, "Version %d never ran. Choose one that did", earlier.Number)
 		}
+		// Repository access that was taken away does not come back this way.
+		saved, err := s.Agents.Repositories.Saved(ctx, a.ID)
+		if err != nil {
+			return err
+		}
+		earlier.Repositories = repository.Within(earlier.Repositories, saved)
 		v, err = s.queue(ctx, actor, a, earlier.Snapshot, earlier.Number)
 		return err
 	})
@@ -222,7 +229,7 @@ func (s *Service) SnapshotOf(ctx context.Context, a agent.Agent) (Snapshot, erro
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot := Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin, a.Plugins, map[string]Server{}}
+	snapshot := Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin, a.Plugins, map[string]Server{}, nil}
 	for _, id := range a.Plugins.IDs(plugin.Server) {
 		server, err := s.Agents.Servers.Find(ctx, a.NamespaceID, id)
 		if err != nil {
@@ -232,7 +239,8 @@ func (s *Service) SnapshotOf(ctx context.Context, a agent.Agent) (Snapshot, erro
 			snapshot.Servers[id] = Server{server.Name, server.URL, server.SecretID}
 		}
 	}
-	return snapshot, nil
+	snapshot.Repositories, err = s.Agents.Repositories.Saved(ctx, a.ID)
+	return snapshot, err
 }
 
 // admit is what both the request and its job require of a deploy.
@@ -254,6 +262,7 @@ func (s *Service) admit(ctx context.Context, actor access.Actor, a agent.Agent, 
 	}
 	return fault.Join(
 		connection.RequireKey(target, snapshot.HarnessAuth != nil),
+		s.Agents.Repositories.Confirm(ctx, a.NamespaceID, snapshot.Repositories),
 		s.Agents.CheckTopology(ctx, a.NamespaceID, snapshot.Values, agent.Options{
 			HarnessAuth: snapshot.HarnessAuth, Plugins: snapshot.Plugins, NativeAdmin: s.hasBrowserChat(snapshot),
 		}),

@@ -20,6 +20,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/plugin"
+	"berth/internal/repository"
 )
 
 // Version is an Agent as it was frozen for one deploy, and how that went.
@@ -47,7 +48,8 @@ type Snapshot struct {
 	NativeAdmin    bool                         `json:"nativeAdmin"`
 	Plugins        plugin.Selections            `json:"plugins,omitempty"`
 	// Servers holds each MCP server among the Plugins, by ID, as it was registered then.
-	Servers map[string]Server `json:"mcpServers,omitempty"`
+	Servers      map[string]Server    `json:"mcpServers,omitempty"`
+	Repositories []repository.Binding `json:"repositories,omitempty"`
 }
 
 // Server is a frozen MCP server. One that is not enabled has only its name.

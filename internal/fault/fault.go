@@ -24,12 +24,15 @@ const (
 	ResourceConflict      Code = "RESOURCE_CONFLICT"
 	AgentDeleting         Code = "AGENT_DELETING"
 	AgentNotManaged       Code = "AGENT_NOT_MANAGED"
+	AgentNotImported      Code = "AGENT_NOT_IMPORTED"
 	NamespaceNotEmpty     Code = "NAMESPACE_NOT_EMPTY"
 	PayloadTooLarge       Code = "PAYLOAD_TOO_LARGE"
 	UnsupportedMediaType  Code = "UNSUPPORTED_MEDIA_TYPE"
 	RateLimited           Code = "RATE_LIMITED"
 	Internal              Code = "INTERNAL_ERROR"
 	DependencyUnavailable Code = "DEPENDENCY_UNAVAILABLE"
+
+	RepositoryOptionsUnavailable Code = "REPOSITORY_OPTIONS_UNAVAILABLE"
 )
 
 // Detail is one problem with one field. Path is a JSON pointer into the

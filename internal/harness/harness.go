@@ -60,13 +60,15 @@ type Spec struct {
 	Servers map[string]plugin.Endpoint
 	// Token is what Berth will present to the runtime.
 	Token string
+	// AgentToken is what the Agent presents to Berth, if it has one.
+	AgentToken string
 	// BrowserOrigin is where people open the Agent's browser chat, if it has one.
 	BrowserOrigin string
 }
 
 // Secrets lists the values to mask in whatever the runtime says.
 func (s Spec) Secrets() []string {
-	secrets := slices.AppendSeq([]string{s.Token, s.ModelKey, s.AccessToken}, maps.Values(s.Env))
+	secrets := slices.AppendSeq([]string{s.Token, s.AgentToken, s.ModelKey, s.AccessToken}, maps.Values(s.Env))
 	for _, server := range s.Servers {
 		secrets = append(secrets, server.Token)
 	}

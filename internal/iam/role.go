@@ -45,7 +45,7 @@ var builtInScopes = map[access.Role][]access.Kind{
 	access.Operator:          {access.KindNamespace, access.KindAgent},
 	access.SecretUser:        {access.KindSecret, access.KindSource},
 	access.AgentGrant:        {access.KindSecret, access.KindSource},
-	access.Owner:             {access.KindAgent, access.KindConfiguration, access.KindSecret, access.KindSource, access.KindServer, access.KindPreset},
+	access.Owner:             {access.KindAgent, access.KindConfiguration, access.KindSecret, access.KindSource, access.KindServer, access.KindRepository, access.KindPreset},
 }
 
 // Suits reports whether the Role can be given on a resource of the kind scope.

@@ -20,13 +20,7 @@ func (s *Service) reachable(ctx context.Context, actor access.Actor, typed strin
 	if err != nil {
 		return "", err
 	}
-	err = s.Connections.Permit(ctx, actor, typedTarget(address))
-	return address, fault.Move(err, func(string) string { return URLPath })
-}
-
-// typedTarget is how the guard is told of an address that someone typed.
-func typedTarget(address string) provider.Target {
-	return provider.Target{Kind: provider.Compatible, BaseURL: address}
+	return address, s.Connections.PermitTyped(ctx, actor, URLPath, address)
 }
 
 // normalize keeps the path and the query, which only the server can judge. Its

@@ -31,7 +31,7 @@ func (s *Service) Tools(ctx context.Context, actor access.Actor, namespaceID, id
 	if link.token, err = s.tokenOf(ctx, actor, server); err != nil {
 		return nil, fault.Under(SecretPath, err)
 	}
-	if link.guarded, err = s.Connections.Transport(ctx, server.registrant, typedTarget(server.URL)); err != nil {
+	if link.guarded, err = s.Connections.TransportToTyped(ctx, server.registrant); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)

@@ -9,6 +9,8 @@ package outbound
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/netip"
@@ -45,6 +47,8 @@ type Options struct {
 	// AllowedHosts are the loopback and private hosts that members may reach,
 	// each a name or an IP address, with or without a port.
 	AllowedHosts []string
+	// RootCAs are the authorities to trust, or nil for the system's.
+	RootCAs *x509.CertPool
 }
 
 // Guard decides which typed addresses Berth connects to. It is safe for
@@ -59,8 +63,8 @@ type Guard struct {
 // NewGuard returns the guard for an Installation.
 func NewGuard(options Options) *Guard {
 	g := &Guard{policy: newPolicy(options)}
-	g.public = g.newTransport(Public)
-	g.private = g.newTransport(Private)
+	g.public = g.newTransport(Public, options.RootCAs)
+	g.private = g.newTransport(Private, options.RootCAs)
 	return g
 }
 
@@ -113,11 +117,12 @@ func resolve(ctx context.Context, host string) []netip.Addr {
 
 // newTransport ignores the proxy variables: behind a proxy the guard would see
 // the proxy's address and never the destination's.
-func (g *Guard) newTransport(reach Reach) *http.Transport {
+func (g *Guard) newTransport(reach Reach, roots *x509.CertPool) *http.Transport {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 			return g.dial(ctx, network, hostPort, reach)
 		},
+		TLSClientConfig:     &tls.Config{RootCAs: roots},
 		ForceAttemptHTTP2:   true,
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     idleTimeout,

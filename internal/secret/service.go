@@ -104,8 +104,15 @@ func (s *Service) DeleteIfUnused(ctx context.Context, namespaceID, id string) er
 }
 
 // RequireUsable returns nil if ref, found at path in an operation's input, names
-// a Secret of the Namespace that actor may operate.
+// a Secret of the Namespace that actor may operate, and that is not protected.
 func (s *Service) RequireUsable(ctx context.Context, actor access.Actor, namespaceID, path string, ref Ref) error {
+	if err := s.requireOperable(ctx, actor, namespaceID, path, ref); err != nil {
+		return err
+	}
+	return fault.Under(path, s.requireOrdinary(ctx, ref.ID))
+}
+
+func (s *Service) requireOperable(ctx context.Context, actor access.Actor, namespaceID, path string, ref Ref) error {
 	if err := ref.Check(path, namespaceID); err != nil {
 		return err
 	}
@@ -122,11 +129,14 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, namespaceID, id 
 	if err := s.Access.Require(ctx, actor, access.Operate, access.Secret(namespaceID, id)); err != nil {
 		return "", 0, err
 	}
+	if err := s.requireOrdinary(ctx, id); err != nil {
+		return "", 0, err
+	}
 	return s.Unseal(ctx, namespaceID, id)
 }
 
-// Unseal is [Service.Open] for a Credential Source, whose use has been authorized
-// in its Secret's place.
+// Unseal is [Service.Open] for a Credential Source or a repository, whose use has
+// been authorized in its Secret's place.
 func (s *Service) Unseal(ctx context.Context, namespaceID, id string) (value string, generation int, err error) {
 	sealed, err := db.Get(ctx, s.DB, access.Missing(access.KindSecret), func(row db.Row) (sealed []byte, err error) {
 		err = row.Scan(&sealed, &generation)

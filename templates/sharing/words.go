@@ -35,8 +35,9 @@ var meanings = map[access.Kind]map[access.Action]string{
 	access.KindSource: {
 		access.Read: "see", access.Update: "edit", access.Delete: "delete", access.Operate: "give it to an Agent", access.Administer: "share",
 	},
-	access.KindServer: {access.Create: "register", access.Read: "see and select", access.Update: "edit", access.Delete: "delete"},
-	access.KindPreset: {access.Create: "create", access.Read: "see and use", access.Update: "edit", access.Delete: "delete"},
+	access.KindServer:     {access.Create: "register", access.Read: "see and select", access.Update: "edit", access.Delete: "delete"},
+	access.KindRepository: {access.Create: "register", access.Read: "see", access.Update: "edit", access.Delete: "delete"},
+	access.KindPreset:     {access.Create: "create", access.Read: "see and use", access.Update: "edit", access.Delete: "delete"},
 }
 
 // inWords says what permissions allow on one kind of resource.

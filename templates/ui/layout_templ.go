@@ -26,7 +26,7 @@ func (h Head) FullTitle() string {
 	return h.Title + " · Berth"
 }
 
-var stylesheets = []string{"base", "layout", "controls", "content", "screens"}
+var stylesheets = []string{"base", "layout", "controls", "content", "screens", "board"}
 
 func document(head Head) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

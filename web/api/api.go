@@ -56,6 +56,8 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.chatRoutes()
 	s.approvalRoutes()
 	s.pluginRoutes()
+	s.repositoryRoutes()
+	s.worktreeRoutes()
 	s.presetRoutes()
 	s.directoryRoutes()
 

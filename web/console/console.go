@@ -94,6 +94,8 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountSources(g)
 	con.mountTabs(g)
 	con.mountServers(g)
+	con.mountRepositories(g)
+	con.mountWorktrees(g)
 	con.mountPresets(g)
 	con.mountApprovals(g)
 

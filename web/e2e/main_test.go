@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/app/apptest"
+	"berth/internal/gitproxy/gittest"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/loopbacktest"
 )
@@ -69,7 +70,9 @@ func startServer(t *testing.T, flags ...string) server {
 	s := server{data: t.TempDir(), log: &apptest.Logs{}}
 	// The test's own context would end it while the browser is still connected.
 	berth := exec.CommandContext(context.WithoutCancel(t.Context()), binary, append([]string{"serve", "--data", s.data, "--log-level", "debug"}, flags...)...)
-	berth.Env = append(os.Environ(), "BERTH_LISTEN=127.0.0.1:0")
+	gitHost, err := gittest.CertificateFile(t.TempDir())
+	require.NoError(t, err)
+	berth.Env = append(os.Environ(), "BERTH_LISTEN=127.0.0.1:0", "SSL_CERT_FILE="+gitHost)
 	berth.Stderr = s.log
 	stdout, err := berth.StdoutPipe()
 	require.NoError(t, err)

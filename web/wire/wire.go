@@ -22,11 +22,14 @@ var statuses = map[fault.Code]int{
 	fault.ResourceConflict:      http.StatusConflict,
 	fault.AgentDeleting:         http.StatusConflict,
 	fault.AgentNotManaged:       http.StatusConflict,
+	fault.AgentNotImported:      http.StatusConflict,
 	fault.NamespaceNotEmpty:     http.StatusConflict,
 	fault.PayloadTooLarge:       http.StatusRequestEntityTooLarge,
 	fault.UnsupportedMediaType:  http.StatusUnsupportedMediaType,
 	fault.RateLimited:           http.StatusTooManyRequests,
 	fault.DependencyUnavailable: http.StatusServiceUnavailable,
+
+	fault.RepositoryOptionsUnavailable: http.StatusServiceUnavailable,
 }
 
 // Status is the HTTP status for a fault's code.

@@ -25,6 +25,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/compute/local"
 	"berth/internal/db"
+	"berth/internal/gitproxy/gittest"
 	"berth/internal/harness/fronted"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/harness/openclaw/openclawtest"
@@ -113,7 +114,7 @@ func New(tb testing.TB, options Options) *Berth {
 		SlackURL:       b.Provider.URL, // Until a test has a workspace, nothing there answers as Slack.
 		Changes:        new(live.Hub),
 		ChatGPT:        *b.ChatGPT.Client(),
-		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self}),
+		Providers: provider.NewClient(outbound.NewGuard(outbound.Options{Self: options.Self, RootCAs: gittest.Roots()}),
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
 	}

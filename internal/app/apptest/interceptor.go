@@ -14,16 +14,19 @@ type Point string
 
 // The points at which an [Interceptor] can act.
 const (
-	BeforePlace   Point = "before Place"
-	BeforeSeed    Point = "before SeedWorkspace"
-	BeforeStart   Point = "before Start"
-	AfterStart    Point = "after Start"
-	BeforeObserve Point = "before Observe"
-	BeforeStop    Point = "before Stop"
-	BeforeInspect Point = "before Inspect"
-	BeforeTrash   Point = "before Trash"
-	AfterTrash    Point = "after Trash"
-	BeforePurge   Point = "before Purge"
+	BeforePlace     Point = "before Place"
+	BeforeSeed      Point = "before SeedWorkspace"
+	BeforeStart     Point = "before Start"
+	AfterStart      Point = "after Start"
+	BeforeObserve   Point = "before Observe"
+	BeforeStop      Point = "before Stop"
+	BeforeExec      Point = "before Exec"
+	AfterExec       Point = "after Exec"
+	BeforeStopGroup Point = "before StopGroup"
+	BeforeInspect   Point = "before Inspect"
+	BeforeTrash     Point = "before Trash"
+	AfterTrash      Point = "after Trash"
+	BeforePurge     Point = "before Purge"
 )
 
 // Interceptor wraps the real driver, so that a test can fail or pause it.
@@ -136,6 +139,26 @@ func (i *Interceptor) Stop(ctx context.Context, agentID string) error {
 		return err
 	}
 	return i.Driver.Stop(ctx, agentID)
+}
+
+// Exec implements [compute.Driver].
+func (i *Interceptor) Exec(ctx context.Context, agentID string, command compute.Command) (int, error) {
+	if err := i.reach(ctx, BeforeExec); err != nil {
+		return 0, err
+	}
+	status, err := i.Driver.Exec(ctx, agentID, command)
+	if err != nil {
+		return status, err
+	}
+	return status, i.reach(ctx, AfterExec)
+}
+
+// StopGroup implements [compute.Driver].
+func (i *Interceptor) StopGroup(ctx context.Context, agentID, group string) error {
+	if err := i.reach(ctx, BeforeStopGroup); err != nil {
+		return err
+	}
+	return i.Driver.StopGroup(ctx, agentID, group)
 }
 
 // Inspect implements [compute.Driver].

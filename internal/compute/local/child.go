@@ -55,11 +55,7 @@ func (c *child) parent(cmd *exec.Cmd, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	err := cmd.Start()
-	for _, file := range cmd.ExtraFiles {
-		file.Close()
-	}
-	if err != nil {
+	if err := start(cmd); err != nil {
 		started <- err
 		return
 	}

@@ -22,6 +22,7 @@ import (
 
 	"berth/internal/compute"
 	"berth/internal/compute/local/proctree"
+	"berth/internal/keyed"
 	"berth/internal/provider"
 )
 
@@ -87,6 +88,8 @@ type Driver struct {
 	storage   storage
 	isolation *isolation
 	ports     *ports
+	// places is held, by Agent ID, while a command starts or the storage moves.
+	places keyed.Mutex
 
 	mu          sync.Mutex
 	supervisors map[string]*supervisor

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"berth/internal/compute"
 	"berth/internal/compute/local/proctree"
 	"berth/internal/compute/local/sandbox"
 )
@@ -59,36 +60,44 @@ func (l launcher) secrets() []string {
 }
 
 func (l launcher) command(p program) (*exec.Cmd, error) {
-	if l.sandbox == nil {
-		return &exec.Cmd{
-			Path: p.Command[0],
-			Args: p.Command,
-			Env:  l.environment(p),
-			Dir:  l.dir.join(workspaceDir),
-		}, nil
+	p.Installs = append([]string{l.dir.join(settingsDir)}, p.Installs...)
+	return l.dir.command(l.sandbox, p.Process)
+}
+
+// command returns what runs process as the Agent, in confined unless that is nil.
+// marks are further variables by which its processes are known.
+func (a agentDir) command(confined *sandbox.Sandbox, process compute.Process, marks ...string) (*exec.Cmd, error) {
+	marks = append(a.environment(), marks...)
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(process.Env)) {
+		env = append(env, name+"="+process.Env[name])
 	}
-	cmd, err := l.sandbox.Command(sandbox.Spec{
-		Command:  p.Command,
-		Env:      l.environment(p),
-		Dir:      l.dir.join(workspaceDir),
-		ReadOnly: append([]string{l.dir.join(settingsDir)}, p.Installs...),
-		Writable: []string{l.dir.join(homeDir), l.dir.join(tempDir), l.dir.join(stateDir), l.dir.join(workspaceDir)},
-		Hidden:   append(serverHomes(), l.dir.dataDir),
+	env = append(env, marks...) // The last of a name wins.
+	if confined == nil {
+		return &exec.Cmd{Path: process.Command[0], Args: process.Command, Env: env, Dir: a.join(workspaceDir)}, nil
+	}
+	cmd, err := confined.Command(sandbox.Spec{
+		Command:  process.Command,
+		Env:      env,
+		Dir:      a.join(workspaceDir),
+		ReadOnly: process.Installs,
+		Writable: []string{a.join(homeDir), a.join(tempDir), a.join(stateDir), a.join(workspaceDir)},
+		Hidden:   append(serverHomes(), a.dataDir),
 	})
 	if err != nil {
 		return nil, err
 	}
-	cmd.Env = l.dir.environment() // Bubblewrap is one of the Agent's processes too.
+	cmd.Env = marks // Bubblewrap is one of the Agent's processes too.
 	return cmd, nil
 }
 
-// environment ends with the driver's variables, since the last of a name wins.
-func (l launcher) environment(p program) []string {
-	var variables []string
-	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-		variables = append(variables, name+"="+p.Env[name])
+// start starts cmd, which then has its own copy of the files that it was given.
+func start(cmd *exec.Cmd) error {
+	err := cmd.Start()
+	for _, file := range cmd.ExtraFiles {
+		file.Close()
 	}
-	return append(variables, l.dir.environment()...)
+	return err
 }
 
 // serverHomes returns the home of Berth's user by both accounts, which differ

@@ -3,13 +3,24 @@ package local
 import (
 	"context"
 	"os"
+
+	"berth/internal/compute/local/proctree"
 )
 
 // Trash implements [compute.Driver]. Each call uses a new name in the trash,
 // so it does not matter whether an earlier one was ever purged.
-func (d *Driver) Trash(_ context.Context, agentID string) error {
+func (d *Driver) Trash(ctx context.Context, agentID string) error {
 	dir, err := d.storage.dirOf(agentID)
 	if err != nil {
+		return err
+	}
+	unlock, err := d.places.Lock(ctx, agentID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// A command may have begun since the Agent was stopped.
+	if err := killAll(ctx, proctree.New(dir.commandsMark())); err != nil {
 		return err
 	}
 	d.ports.release(holder{agentID, principal})
