@@ -6,10 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os/exec"
 	"path"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,12 +37,7 @@ func (r *rig) startTime(ctx context.Context) (result, error) {
 func (r *rig) idleMemory(ctx context.Context) (result, error) {
 	time.Sleep(settleTime)
 	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) {
-		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(s.process.Process.Pid)).Output()
-		if err != nil {
-			return 0, err
-		}
-		kib, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-		return kib * 1024 / 1e6, err
+		return s.memory(ctx)
 	}, r.berth, r.bare)
 	return result{"Idle memory, 10,000 Agents", "MB", ours, theirs, "at most 80 MB", ours <= 80}, err
 }

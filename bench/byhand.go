@@ -106,33 +106,3 @@ func firstReply(ctx context.Context, runtime harness.Runtime, address, readyPath
 	err = runtime.Converse(ctx, to, harness.Turn{Session: "bench", Message: firstMessage}, func(event harness.Event) { reply = cmp.Or(event.Reply, reply) })
 	return reply, err
 }
-
-// memoryBeneath is that of a process's descendants.
-func memoryBeneath(ctx context.Context, root int) (float64, error) {
-	return memoryOf(ctx, func(_, parent int) bool { return parent == root })
-}
-
-// memoryOf adds up the resident megabytes of the chosen processes and their descendants.
-func memoryOf(ctx context.Context, chosen func(pid, parent int) bool) (megabytes float64, err error) {
-	table, err := exec.CommandContext(ctx, "ps", "-A", "-o", "pid=,ppid=,rss=").Output()
-	if err != nil {
-		return 0, err
-	}
-	parents, kibibytes := map[int]int{}, map[int]int{}
-	for line := range strings.Lines(string(table)) {
-		var pid, parent, resident int
-		if _, err := fmt.Sscan(line, &pid, &parent, &resident); err != nil {
-			return 0, err
-		}
-		parents[pid], kibibytes[pid] = parent, resident
-	}
-	for pid, resident := range kibibytes {
-		for pid != 0 && !chosen(pid, parents[pid]) {
-			pid = parents[pid]
-		}
-		if pid != 0 {
-			megabytes += float64(resident) * 1024 / 1e6
-		}
-	}
-	return megabytes, nil
-}

@@ -97,12 +97,8 @@ func (s *server) deploy(ctx context.Context, values json.RawMessage) (took start
 		return took, err
 	}
 	began := time.Now()
-	version, err := call[deployment.Version](ctx, s, http.MethodPost, path+"/deploy", nil)
-	for ; err == nil && !version.Finished(); time.Sleep(pollInterval) {
-		version, err = call[deployment.Version](ctx, s, http.MethodGet, path+"/deployments/"+version.ID, nil)
-	}
-	if err != nil || version.Error != nil {
-		return took, fmt.Errorf("deploy: %w", cmp.Or(err, error(version.Error)))
+	if err := s.deployAgent(ctx, path); err != nil {
+		return took, err
 	}
 	turn, err := call[struct{ Reply string }](ctx, s, http.MethodPost, path+"/chat", map[string]string{"message": firstMessage})
 	if err := cmp.Or(err, checkReply(turn.Reply)); err != nil {
@@ -112,11 +108,26 @@ func (s *server) deploy(ctx context.Context, values json.RawMessage) (took start
 	if took.megabytes, err = memoryBeneath(ctx, s.process.Process.Pid); err != nil {
 		return took, err
 	}
+	return took, s.stopAgent(ctx, path)
+}
+
+func (s *server) deployAgent(ctx context.Context, path string) error {
+	version, err := call[deployment.Version](ctx, s, http.MethodPost, path+"/deploy", nil)
+	for ; err == nil && !version.Finished(); time.Sleep(pollInterval) {
+		version, err = call[deployment.Version](ctx, s, http.MethodGet, path+"/deployments/"+version.ID, nil)
+	}
+	if err != nil || version.Error != nil {
+		return fmt.Errorf("deploy: %w", cmp.Or(err, error(version.Error)))
+	}
+	return nil
+}
+
+func (s *server) stopAgent(ctx context.Context, path string) error {
 	a, err := call[agent.Agent](ctx, s, http.MethodPost, path+"/stop", nil)
 	for ; err == nil && a.Runtime.Status != agent.Stopped; time.Sleep(pollInterval) {
 		a, err = call[agent.Agent](ctx, s, http.MethodGet, path, nil)
 	}
-	return took, err
+	return err
 }
 
 // saveAgent keeps the key behind the gateway, as the form does, and returns the Agent's path.

@@ -1,7 +1,6 @@
 package apptest
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -64,5 +63,5 @@ func (b *Berth) Shell(agentID, script string, args ...string) string {
 
 // InWorkspace is where something in an Agent's workspace is on the machine.
 func (b *Berth) InWorkspace(agentID, path string) string {
-	return filepath.Join(b.Installation.Dir, "agents", agentID, "workspace", path)
+	return b.AgentPath(agentID, "workspace", path)
 }

@@ -28,6 +28,7 @@ func (h *Host) Empty(name, defaultBranch string) Repo {
 	require.NoError(h.tb, os.MkdirAll(r.Dir, 0o700))
 	r.Git("init", "--bare", "--template=", "--initial-branch", defaultBranch)
 	r.Git("config", "uploadpack.allowFilter", "true")
+	r.Git("config", "uploadpack.allowAnySHA1InWant", "true")
 	r.Git("config", "receive.advertisePushOptions", "true")
 	return r
 }
