@@ -13,13 +13,17 @@ import (
 func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)
-	manual, err := os.ReadFile("../../docs/commands.md")
-	require.NoError(t, err)
+	var manual []byte
+	for _, page := range []string{"commands.md", "doctor.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		require.NoError(t, err)
+		manual = append(manual, text...)
+	}
 
 	commands := regexp.MustCompile(`(?m)^  ([a-z -]+) \[flags\]$`).FindAllStringSubmatch(sh.output("--help"), -1)
 	require.NotEmpty(t, commands)
 	for _, command := range commands {
-		assert.Contains(t, string(manual), "## berth "+command[1])
+		assert.Contains(t, string(manual), "# berth "+command[1])
 		help := sh.output(append(strings.Fields(command[1]), "--help")...)
 		for _, flag := range regexp.MustCompile(`--([a-z-]+)=`).FindAllStringSubmatch(help, -1) {
 			assert.Contains(t, help, "$BERTH_"+strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_")))

@@ -21,8 +21,9 @@ import (
 )
 
 type cli struct {
-	Serve serveCommand `cmd:"" help:"Serve the console and the API."`
-	Admin struct {
+	Serve  serveCommand  `cmd:"" help:"Serve the console and the API."`
+	Doctor doctorCommand `cmd:"" help:"Check the tools, the sandbox, the database and what it should match."`
+	Admin  struct {
 		Key  adminKeyCommand  `cmd:"" help:"Print a new administrator API key."`
 		Link adminLinkCommand `cmd:"" help:"Print a one-time sign-in link for an administrator."`
 

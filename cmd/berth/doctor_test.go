@@ -1,0 +1,45 @@
+package main_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"berth/internal/harness/codex/codextest"
+)
+
+func TestDoctorGetsAReplyBesideAServerAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	codextest.Installed(t)
+	temp := t.TempDir()
+	sh := newShell(t)
+	server := sh.serve()
+
+	printed := sh.with("TMPDIR=" + temp).output("doctor")
+
+	assert.Contains(t, printed, "ok       Self-test: Codex was deployed, and replied")
+	left, err := os.ReadDir(temp)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+	assert.Contains(t, sh.failure("doctor", "--repair"), "stop it first")
+	server.stop()
+}
+
+func TestDoctorFailsUnlessAllIsWell(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	assert.Contains(t, sh.failure("doctor"), "pass the server's directory with --data")
+	assert.NoDirExists(t, sh.data(""))
+
+	sh.output("admin", "key")
+	require.NoError(t, os.Remove(sh.data("master.key")))
+	command, _ := sh.command("doctor", "--cache-dir", t.TempDir())
+	printed, err := command.Output()
+
+	require.EqualError(t, err, "exit status 1")
+	assert.Contains(t, string(printed), "master.key is missing")
+	assert.Contains(t, string(printed), "Codex is missing")
+	assert.Contains(t, string(printed), "skipped  Self-test")
+}

@@ -1,0 +1,159 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"berth/internal/compute/local"
+	"berth/internal/db"
+)
+
+// recorded is what the database says of one Agent.
+type recorded struct {
+	id, name                      string
+	deployed, shouldRun, deleting bool
+	// blocked says why its deletion failed.
+	blocked string
+}
+
+func (r recorded) String() string { return fmt.Sprintf("“%s” (%s)", r.name, r.id) }
+
+// sides are the two things that are compared.
+type sides struct {
+	local.Survey
+	agents map[string]recorded
+	// trashed holds the Agents whose files the trash is known to have, and busy
+	// those with a job that has yet to close some difference.
+	trashed, busy map[string]bool
+}
+
+func (d *Doctor) bothSides(ctx context.Context) (s sides, err error) {
+	if s.Survey, err = d.Driver.Survey(); err != nil {
+		return s, err
+	}
+	agents, err := db.All(ctx, d.db, func(row db.Row) (r recorded, err error) {
+		err = row.Scan(&r.id, &r.name, &r.deployed, &r.shouldRun, &r.deleting, &r.blocked)
+		return r, err
+	}, `SELECT id, name, active_revision_id NOT NULL, desired_state = 'running', status = 'deleting',
+	           coalesce((SELECT failure FROM deletions WHERE agent_id = id AND state = 'failed'), '') FROM agents`)
+	if err != nil {
+		return s, err
+	}
+	s.agents = map[string]recorded{}
+	for _, r := range agents {
+		s.agents[r.id] = r
+	}
+	if s.trashed, err = d.set(ctx, `SELECT agent_id FROM deletions WHERE purge_at NOT NULL`); err != nil {
+		return s, err
+	}
+	s.busy, err = d.busy(ctx)
+	return s, err
+}
+
+// busy leaves out a job that has failed, since what holds that up is worth reporting.
+func (d *Doctor) busy(ctx context.Context) (map[string]bool, error) {
+	// The first server makes the table.
+	if queue, err := d.set(ctx, `SELECT name FROM sqlite_schema WHERE name = 'river_job'`); len(queue) == 0 {
+		return queue, err
+	}
+	return d.set(ctx, `SELECT args ->> 'subject' FROM river_job WHERE finalized_at IS NULL AND coalesce(json_array_length(errors), 0) = 0`)
+}
+
+func (d *Doctor) set(ctx context.Context, query string) (map[string]bool, error) {
+	members, err := db.All(ctx, d.db, db.Column[string], query)
+	set := map[string]bool{}
+	for _, member := range members {
+		set[member] = true
+	}
+	return set, err
+}
+
+func (d *Doctor) processes(ctx context.Context) (seen string, found []Finding, err error) {
+	s, err := d.bothSides(ctx)
+	for _, p := range s.Processes {
+		var problem string
+		switch a, known := s.agents[p.AgentID]; {
+		case !known:
+			problem = fmt.Sprintf("The %s belongs to %s, and there is no such Agent", p.Name, p.AgentID)
+		case !d.served:
+			problem = fmt.Sprintf("The %s of %s has outlived its server", p.Name, a)
+		case a.shouldRun, s.busy[a.id], p.IsCommand:
+			continue
+		default:
+			problem = fmt.Sprintf("The %s belongs to %s, which is stopped", p.Name, a)
+		}
+		found = append(found, Finding{
+			Problem: problem, Fix: "End it and its children",
+			repair: func(ctx context.Context) error { return d.Driver.Stop(ctx, p.AgentID) },
+		})
+	}
+	return count(len(s.Processes), "process tree", "process trees"), found, err
+}
+
+func (d *Doctor) directories(ctx context.Context) (seen string, found []Finding, err error) {
+	s, err := d.bothSides(ctx)
+	placed := map[string]bool{}
+	for _, place := range s.Places {
+		placed[place.AgentID] = true
+		switch a, known := s.agents[place.AgentID]; {
+		case place.Unreadable != nil:
+			found = append(found, Finding{Problem: explain(place.Unreadable)})
+		case place.Foreign && known:
+			found = append(found, Finding{
+				Problem: fmt.Sprintf("%s is in the place of %s, and Berth did not make it for that Agent", place.Path, a),
+				Fix:     "Move it away. Until then the Agent cannot be deployed",
+			})
+		case place.Foreign:
+			found = append(found, notBerths(place))
+		case !known && !s.busy[place.AgentID]:
+			found = append(found, Finding{
+				Problem: place.Path + " is the directory of an Agent that the database does not have",
+				Fix:     "Move it to the trash, where it stays " + d.retention(),
+				repair:  func(ctx context.Context) error { return d.discard(ctx, place.AgentID) },
+			})
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.agents)) {
+		switch a := s.agents[id]; {
+		case a.blocked != "":
+			found = append(found, Finding{Problem: fmt.Sprintf("The deletion of %s is blocked: %s", a, a.blocked), Fix: "Remove the cause, then choose Retry deletion"})
+		case a.deployed && !a.deleting && !placed[id] && !s.busy[id]:
+			found = append(found, Finding{
+				Problem: fmt.Sprintf("%s has been deployed, but its directory is gone", a),
+				Fix:     "Put the directory back from a backup, deploy the Agent to give it an empty one, or delete the Agent",
+			})
+		}
+	}
+	return count(len(s.agents), "Agent", "Agents") + ", " + count(len(s.Places), "directory", "directories"), found, err
+}
+
+func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err error) {
+	s, err := d.bothSides(ctx)
+	for _, entry := range s.Trash {
+		switch a, known := s.agents[entry.AgentID]; {
+		case s.trashed[entry.AgentID], s.busy[entry.AgentID], a.deleting:
+		case entry.Unreadable != nil:
+			found = append(found, Finding{Problem: explain(entry.Unreadable)})
+		case known:
+			found = append(found, Finding{
+				Problem: fmt.Sprintf("%s is left over from %s, which has not been deleted", entry.Path, a),
+				Fix:     "If it holds nothing that you want, run: rm -rf " + entry.Path,
+			})
+		case entry.Foreign:
+			found = append(found, notBerths(entry))
+		default:
+			found = append(found, Finding{
+				Problem: entry.Path + " is in the trash with no record, so it would stay for ever",
+				Fix:     "Record it, so that it stays " + d.retention(),
+				repair:  func(ctx context.Context) error { return d.discard(ctx, entry.AgentID) },
+			})
+		}
+	}
+	return count(len(s.Trash), "entry", "entries"), found, err
+}
+
+func notBerths(entry local.Entry) Finding {
+	return Finding{Problem: entry.Path + " has no ownership record of Berth's", Fix: "Move it away, or remove it. Berth never will"}
+}
