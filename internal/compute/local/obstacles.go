@@ -70,8 +70,10 @@ func mayEmpty(dir string) error {
 
 // OtherOwner names the user to whom path belongs, unless that is this one.
 func OtherOwner(path string) (name string, isOther bool) {
-	if owner, ok := ownerOf(path); ok && owner != os.Geteuid() {
-		return userName(owner), true
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", false
 	}
-	return "", false
+	owner := int(info.Sys().(*syscall.Stat_t).Uid)
+	return userName(owner), owner != os.Geteuid()
 }
