@@ -29,7 +29,8 @@ type Approval struct {
 	State   ApprovalState `json:"state"`
 	// AskedBy is whose message led to the call.
 	AskedBy string `json:"askedBy"`
-	// Approvers are the only ones who may approve. With none, whoever asked does.
+	// Approvers are the only ones who may approve. With none, whoever asked
+	// does, or in a [Room] anyone who sees it.
 	Approvers []string  `json:"approvers,omitempty"`
 	DecidedBy string    `json:"decidedBy,omitempty"`
 	ExpiresAt time.Time `json:"expiresAt"`

@@ -3,7 +3,8 @@
 // A turn belongs to the server, not to the request that began it, so it goes on
 // through a reload. The transcript is kept here, which makes it readable while
 // the Agent is stopped. Each person sees only their own conversations, and
-// of other people's only the calls that they are named to approve.
+// of other people's only the calls that they are named to approve. The
+// conversations of a [Room] are shared instead.
 package chat
 
 import (
@@ -11,6 +12,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,17 +30,24 @@ import (
 
 // Turn is one message and the Agent's answer to it.
 type Turn struct {
-	ID      int64              `json:"id"`
-	Session string             `json:"session"`
-	State   State              `json:"state"`
-	Message string             `json:"message"`
-	Reply   string             `json:"reply"`
-	Tools   []harness.ToolCall `json:"tools"`
+	ID      int64  `json:"id"`
+	Session string `json:"session"`
+	State   State  `json:"state"`
+	Message string `json:"message"`
+	// Author names who wrote the message.
+	Author string             `json:"author,omitempty"`
+	Reply  string             `json:"reply"`
+	Tools  []harness.ToolCall `json:"tools"`
 	// Approvals are the calls that have needed a person.
 	Approvals []Approval `json:"approvals"`
 	// Failure says why a failed turn ended.
 	Failure   string    `json:"failure,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
+}
+
+// NeedsApproval reports whether one of the turn's calls waits for a person.
+func (t Turn) NeedsApproval() bool {
+	return slices.ContainsFunc(t.Approvals, func(a Approval) bool { return a.State == Waiting })
 }
 
 // State is how far a turn has come.
@@ -70,51 +79,65 @@ type Service struct {
 	running   sync.WaitGroup
 }
 
-// conversation identifies one person's session with one Agent.
-type conversation struct{ agentID, principalID, session string }
+// conversation identifies a session with one Agent. Its owner is a person or a [Room].
+type conversation struct{ agentID, ownerID, session string }
 
 // NewSession names a conversation that does not exist yet.
 func NewSession() string { return strings.ToLower(rand.Text()) }
 
 // Send begins a turn and returns at once.
 func (s *Service) Send(ctx context.Context, actor access.Actor, namespaceID, agentID string, in Input) (turn Turn, err error) {
-	var begun *exchange
-	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) error {
+	err = s.Agents.Change(ctx, actor, access.Operate, namespaceID, agentID, func(ctx context.Context, a agent.Agent) (err error) {
 		audit.Describe(ctx, "chat", "")
-		in.Message = strings.TrimSpace(plaintext.Normalize(in.Message))
-		if err := validate.Struct(in); err != nil {
-			return err
-		}
-		to, secrets, err := s.Deployments.Reach(ctx, a)
-		if err != nil {
-			return err
-		}
-		begun = &exchange{
-			conversation: conversation{agentID, actor.ID, cmp.Or(in.Session, NewSession())},
-			namespaceID:  namespaceID,
-			agentName:    a.Name,
-			sender:       actor,
-			to:           to,
-			message:      in.Message,
-			redactor:     redact.New(secrets...),
-		}
-		turn, err = s.insert(ctx, begun.conversation, begun.redactor.String(in.Message))
+		turn, err = s.send(ctx, actor, a, actor.ID, harness.Place{}, in)
 		return err
 	})
+	return turn, err
+}
+
+// send records a turn, which begins once ctx's transaction has committed.
+func (s *Service) send(ctx context.Context, sender access.Actor, a agent.Agent, ownerID string, place harness.Place, in Input) (Turn, error) {
+	in.Message = strings.TrimSpace(plaintext.Normalize(in.Message))
+	if err := validate.Struct(in); err != nil {
+		return Turn{}, err
+	}
+	to, secrets, err := s.Deployments.Reach(ctx, a)
 	if err != nil {
 		return Turn{}, err
 	}
-	s.begin(ctx, begun, turn)
+	e := &exchange{
+		conversation: conversation{a.ID, ownerID, cmp.Or(in.Session, NewSession())},
+		namespaceID:  a.NamespaceID,
+		agentName:    a.Name,
+		sender:       sender,
+		to:           to,
+		place:        place,
+		message:      in.Message,
+		redactor:     redact.New(secrets...),
+	}
+	turn, err := s.insert(ctx, e.conversation, sender.Name, e.redactor.String(in.Message))
+	if err != nil {
+		return Turn{}, err
+	}
+	// The turn outlives both the request and its transaction.
+	lasting := audit.WithRequestID(context.Background(), audit.RequestID(ctx))
+	db.AfterCommit(ctx, func() { s.begin(lasting, e, turn) })
 	return turn, nil
 }
 
 // Follow calls show with each new state of a turn that actor began, and returns
 // its last. Ending ctx stops the following, not the turn.
 func (s *Service) Follow(ctx context.Context, actor access.Actor, namespaceID, agentID string, turn Turn, show func(Turn)) (Turn, error) {
+	return s.follow(ctx, agentID, turn, show, func() ([]Turn, error) {
+		return s.ownTurns(ctx, actor, namespaceID, agentID, turn.Session, turn.ID)
+	})
+}
+
+func (s *Service) follow(ctx context.Context, agentID string, turn Turn, show func(Turn), read func() ([]Turn, error)) (Turn, error) {
 	changed, stop := s.Agents.Changes.Watch(agentID)
 	defer stop()
 	for {
-		turns, err := s.turns(ctx, actor, namespaceID, agentID, turn.Session, turn.ID)
+		turns, err := read()
 		if err != nil {
 			return turn, err
 		}
@@ -135,7 +158,7 @@ func (s *Service) Follow(ctx context.Context, actor access.Actor, namespaceID, a
 
 // History returns the latest turns of one of actor's conversations, oldest first.
 func (s *Service) History(ctx context.Context, actor access.Actor, namespaceID, agentID, session string) ([]Turn, error) {
-	return s.turns(ctx, actor, namespaceID, agentID, session, 0)
+	return s.ownTurns(ctx, actor, namespaceID, agentID, session, 0)
 }
 
 // LatestSession returns the conversation in which actor last wrote to the

@@ -70,7 +70,7 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, namespaceID, a
 		if err != nil {
 			return err
 		}
-		if !who.mayApprove(e, approval) && (decision != Refuse || actor.ID != e.principalID) {
+		if !who.mayApprove(e, approval) && (decision != Refuse || !e.belongsTo(actor.ID)) {
 			db.Afterwards(ctx, func(ctx context.Context) { s.recordRefusal(ctx, e, actor, action, approval.Call()+": not an approver") })
 			return fault.New(fault.Forbidden, "Only %s can approve this call", approval.Deciders())
 		}
@@ -130,7 +130,7 @@ func (s *Service) identify(ctx context.Context, actor access.Actor) (decider, er
 
 func (d decider) mayApprove(e *exchange, approval Approval) bool {
 	if len(approval.Approvers) == 0 {
-		return d.id == e.principalID
+		return e.belongsTo(d.id)
 	}
 	return d.emailKey != "" && slices.ContainsFunc(approval.Approvers, func(email string) bool { return naming.Key(email) == d.emailKey })
 }

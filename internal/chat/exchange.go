@@ -23,6 +23,7 @@ type exchange struct {
 	sender                 access.Actor
 
 	to       harness.Endpoint
+	place    harness.Place
 	message  string
 	redactor *redact.Redactor
 	cancel   context.CancelFunc
@@ -40,9 +41,10 @@ type exchange struct {
 }
 
 func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
-	ctx, e.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, e.cancel = context.WithCancel(ctx)
 	e.turn = turn
 	s.answering.Store(e.conversation, e)
+	s.Agents.Changes.Notify(e.agentID)
 	s.running.Go(func() {
 		defer e.cancel()
 		err := e.to.Runtime.Converse(ctx, e.to, s.runtimeTurn(e), func(event harness.Event) {
@@ -60,7 +62,7 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 
 func (s *Service) runtimeTurn(e *exchange) harness.Turn {
 	return harness.Turn{
-		Session: e.runtimeSession(), Message: e.message, Plugins: e.to.Plugins, Servers: e.to.Servers,
+		Session: e.runtimeSession(), Message: e.message, Place: e.place, Plugins: e.to.Plugins, Servers: e.to.Servers,
 		Approve: func(ctx context.Context, call harness.Request) bool { return s.ask(ctx, e, call) },
 	}
 }
@@ -84,8 +86,14 @@ func (s *Service) exchangeOf(c conversation) (*exchange, bool) {
 
 // runtimeSession keeps people's conversations apart, whatever they named them.
 func (c conversation) runtimeSession() string {
-	sum := sha256.Sum256([]byte(c.principalID + "/" + c.session))
+	sum := sha256.Sum256([]byte(c.ownerID + "/" + c.session))
 	return hex.EncodeToString(sum[:16])
+}
+
+// belongsTo reports whether the conversation is that of someone who may operate the Agent.
+func (e *exchange) belongsTo(actorID string) bool {
+	isInRoom := e.ownerID != e.sender.ID
+	return isInRoom || e.ownerID == actorID
 }
 
 func (e *exchange) record(event harness.Event) {

@@ -50,6 +50,8 @@ type Script struct {
 	Stdin io.Reader
 	// Progress, if set, also gets the standard error.
 	Progress io.Writer
+	// Group is its [compute.Command.Group].
+	Group string
 }
 
 // ExitError is a script that failed.
@@ -89,7 +91,7 @@ func (w Workspace) Run(ctx context.Context, script Script) (string, error) {
 	output, complaints := &head{limit: MaxOutput}, &Tail{Limit: maxComplaints}
 	command := compute.Command{
 		Args: append([]string{"sh", "-euc", script.Text, "sh"}, script.Args...), Env: gitEnvironment,
-		Stdin: script.Stdin, Stdout: output, Stderr: complaints,
+		Group: script.Group, Stdin: script.Stdin, Stdout: output, Stderr: complaints,
 	}
 	if script.Progress != nil {
 		command.Stderr = io.MultiWriter(complaints, script.Progress)

@@ -94,12 +94,23 @@ type Endpoint struct {
 type Turn struct {
 	Session string
 	Message string
+	// Place is the zero Place for a turn at the top of the workspace. It is the
+	// same for each turn of a Session.
+	Place Place
 	// Plugins and Servers are those that the runtime was launched with.
 	Plugins plugin.Selections
 	Servers map[string]plugin.Endpoint
 	// Approve asks a person about a call, and blocks until they answer or ctx
 	// ends, which refuses it. Several may be waiting at once.
 	Approve func(ctx context.Context, call Request) bool
+}
+
+// Place is a directory in which a conversation works.
+type Place struct {
+	// Workspace and Dir are absolute, as the Agent sees them. Dir is in Workspace.
+	Workspace, Dir string
+	// Briefing tells the model about it.
+	Briefing string
 }
 
 // Request is a call that waits for approval. Its text is short and on one line.
