@@ -1,6 +1,7 @@
 package creation
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/deployment"
 	"berth/internal/fault"
+	"berth/internal/repository"
 	"berth/internal/workspace"
 )
 
@@ -44,7 +46,7 @@ func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.A
 	if edits.Conflict = nil; err != nil || saved+savedFiles == edits.Settings {
 		return current, err
 	}
-	edits.Conflict = &Conflict{Saved: saved + savedFiles, Typed: settingsText(*typed.Name, deployment.Snapshot{
+	edits.Conflict = &Conflict{Saved: saved + savedFiles, Typed: settingsText(*typed.Name, typed.RepositoryAccess.Complete(), deployment.Snapshot{
 		Values: typed.Configuration.Values, SecretBindings: typed.Configuration.SecretBindings, HarnessAuth: typed.HarnessAuth,
 		ExecutionMode: w.form.Draft.Harness.Mode(), NativeAdmin: typed.NativeAdmin, Plugins: typed.Plugins,
 	}) + typedFiles}
@@ -53,12 +55,22 @@ func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.A
 
 func (s *Service) settingsOf(ctx context.Context, a agent.Agent) (string, error) {
 	snapshot, err := s.Deployments.SnapshotOf(ctx, a)
-	return settingsText(a.Name, snapshot), err
+	return settingsText(a.Name, a.RepositoryAccess, snapshot), err
 }
 
-func settingsText(name string, snapshot deployment.Snapshot) string {
-	snapshot.Servers = nil // The form does not set how a server is registered.
-	return "Name: " + name + "\n" + snapshot.Text()
+func settingsText(name string, asked repository.Access, snapshot deployment.Snapshot) string {
+	// The form sets neither how a server is registered nor what its choices resolve to.
+	snapshot.Servers, snapshot.Repositories = nil, nil
+	return "Name: " + name + "\n" + accessText(asked) + snapshot.Text()
+}
+
+func accessText(asked repository.Access) string {
+	var text strings.Builder
+	text.WriteString("Default profile: " + asked.DefaultProfile.Label() + "\n")
+	for _, choice := range asked.Repositories {
+		text.WriteString("Repository " + choice.Ref + ": " + cmp.Or(choice.Profile.Label(), "Agent default") + "\n")
+	}
+	return text.String()
 }
 
 func filesText(files workspace.Files) string {

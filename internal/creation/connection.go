@@ -9,10 +9,15 @@ import (
 	"berth/internal/provider"
 )
 
-// TestConnection tries the key and the model for real.
+// TestConnection tries the key, the model and each repository for real. Its refusal
+// concerns the first two; the repositories are in [Outcome.Trials].
 type TestConnection struct{}
 
 func (TestConnection) run(ctx context.Context, w *work) error {
+	w.trials = w.tryRepositories(ctx)
+	if w.form.Draft.Method == draft.Operator {
+		return nil // Only a deploy is given that key.
+	}
 	view, err := w.settled(ctx)
 	if err != nil {
 		return err

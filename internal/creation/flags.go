@@ -14,8 +14,11 @@ func (w *work) flag(ctx context.Context, refusal error) error {
 	return w.store(ctx, w.form.Draft, flagsOf(refusal))
 }
 
+// flagsOf leaves out Repository access, which each page checks afresh.
 func flagsOf(refusal error) []fault.Detail {
-	return slices.DeleteFunc(slices.Clone(fault.From(refusal).Problems()), func(p fault.Detail) bool { return p.Path == "" })
+	return slices.DeleteFunc(slices.Clone(fault.From(refusal).Problems()), func(p fault.Detail) bool {
+		return p.Path == "" || draft.Field(p.Path).OfRepositories()
+	})
 }
 
 // stillFlagged returns the problems whose inputs are the same in next.

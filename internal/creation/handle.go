@@ -20,6 +20,8 @@ type Outcome struct {
 	// Refusal is why an edit or the command did not take effect. The paths of
 	// its problems are fields of the form. The text is saved all the same.
 	Refusal error
+	// Trials are what Test connection found of each repository.
+	Trials []Trial
 
 	// key is the typed one, for the rest of this request.
 	key string
@@ -33,6 +35,7 @@ type work struct {
 	// key is empty unless it was typed for the draft's provider.
 	key              string
 	wasOfferedDeploy bool
+	trials           []Trial
 }
 
 // Handle saves a post's edits and then runs its command. An error means that
@@ -73,7 +76,7 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 	if post.Command != nil {
 		refusal = w.run(ctx, post.Command, refusal)
 	}
-	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal, key: w.key}, nil
+	return Outcome{Form: w.form, KeyTyped: w.key != "", Refusal: refusal, Trials: w.trials, key: w.key}, nil
 }
 
 var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldSecret),

@@ -19,6 +19,8 @@ import (
 // form's own, then preflight's.
 func (w *work) check(ctx context.Context) (draft.Plan, error) {
 	plan, formErr := w.form.Draft.Plan(w.hasKey())
+	offer := w.offer(ctx, w.actor, w.form)
+	formErr = draft.InPageOrder(fault.Join(formErr, plan.Draft.CheckRepositories(offer)))
 	settled := plan.Draft
 	// Changed defaults are pointed out once; the next submit goes ahead.
 	settled.DefaultsID = workspace.DefaultsID()
@@ -31,7 +33,7 @@ func (w *work) check(ctx context.Context) (draft.Plan, error) {
 		w.key, keyErr = cleanKey(w.key)
 		formErr = fault.Join(formErr, w.form.place(keyErr))
 	}
-	err := fault.Join(formErr, beyond(formErr, w.form.place(w.preflight(ctx, plan))))
+	err := fault.Join(formErr, beyond(formErr, w.form.place(w.preflight(ctx, plan, offer))))
 	if err == nil && w.form.Edits != nil {
 		_, err = w.refuseIfStale(ctx, w.proposal(plan))
 	}
@@ -47,10 +49,15 @@ func cleanKey(typed string) (string, error) {
 	return key, nil
 }
 
-func (w *work) preflight(ctx context.Context, plan draft.Plan) error {
+func (w *work) preflight(ctx context.Context, plan draft.Plan, offer draft.Offer) error {
+	proposal := w.proposal(plan)
+	if offer.HasFailed() && len(proposal.RepositoryAccess.Repositories) > 0 {
+		// The form has refused them already, and a second failure to read them would hide every other problem.
+		proposal.RepositoryAccess = nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, w.PreflightTimeout)
 	defer cancel()
-	err := w.Agents.Preflight(ctx, w.actor, w.form.NamespaceID, w.proposal(plan))
+	err := w.Agents.Preflight(ctx, w.actor, w.form.NamespaceID, proposal)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fault.New(fault.DependencyUnavailable, "The checks took too long, so nothing was saved. Try again")
 	}
@@ -92,6 +99,7 @@ func (w *work) optionsOf(plan draft.Plan, credential draft.Credential) agent.Opt
 		HarnessAuth:         authOf(w.form.NamespaceID, credential),
 		HarnessFixed:        w.form.Locked() || plan.Draft.Pinned,
 		Plugins:             plan.Plugins,
+		RepositoryAccess:    new(plan.Draft.RepositoryAccess.Complete()),
 		NativeAdmin:         plan.Draft.BrowserChat,
 		InitialFiles:        plan.Files,
 		WorkspaceDefaultsID: plan.DefaultsID,

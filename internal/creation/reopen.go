@@ -75,7 +75,10 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, a agent.Agent)
 	if err != nil {
 		return Form{}, err
 	}
-	saved := draft.Saved{Name: a.Name, Values: config.Values, Bindings: config.SecretBindings.SecretIDs(), Plugins: a.Plugins, BrowserChat: a.NativeAdmin}
+	saved := draft.Saved{
+		Name: a.Name, Values: config.Values, Bindings: config.SecretBindings.SecretIDs(), Plugins: a.Plugins,
+		BrowserChat: a.NativeAdmin, RepositoryAccess: a.RepositoryAccess,
+	}
 	if saved.Credential, err = s.credentialOf(ctx, a.NamespaceID, a.HarnessAuth); err != nil {
 		return Form{}, err
 	}

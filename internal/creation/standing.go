@@ -84,6 +84,9 @@ func (s *Service) readEditing(ctx context.Context, actor access.Actor, edited ac
 		return err
 	}
 	into.Capabilities = &capabilities
+	if into.ReadsInstallation, err = s.Access.Allows(ctx, actor, access.Read, access.Installation()); err != nil {
+		return err
+	}
 	into.MayDeploy, err = s.Access.Allows(ctx, actor, access.Deploy, edited)
 	return err
 }

@@ -31,6 +31,9 @@ var _ = []Action{
 	TypeModel{},
 	SetManual{},
 	StoreModels{},
+	ChooseRepository{},
+	SetDefaultProfile{},
+	OverrideProfile{},
 	EditPlugins{},
 	AddPlugin{},
 	RemovePlugin{},
@@ -114,6 +117,7 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 func Rewrites(action Action) bool {
 	switch action.(type) {
 	case SetName, EditFile, ChooseKeySource, ChooseSecret, ChooseSource, ChooseAccount, Tick, StoreModels, Settle,
+		ChooseRepository, SetDefaultProfile, OverrideProfile,
 		EditPlugins, AddPlugin, RemovePlugin, SetControl, Browse, OpenSlack, EditSlack, ToggleSlackID, CancelSlack, SetVariable, ChoosePresetSecret:
 		return false
 	}
@@ -208,7 +212,7 @@ func (f Field) action(value string) Action {
 	case FieldJSON:
 		return EditJSON{value}
 	default:
-		return nil
+		return f.repositoryAction(value)
 	}
 }
 

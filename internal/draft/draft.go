@@ -22,6 +22,7 @@ import (
 	"berth/internal/harness"
 	"berth/internal/plugin"
 	"berth/internal/provider"
+	"berth/internal/repository"
 	"berth/internal/workspace"
 )
 
@@ -59,6 +60,8 @@ type Draft struct {
 	Listed []provider.Model `json:"listed,omitempty"`
 	// Fallbacks is the typed text. The JSON holds the models in effect.
 	Fallbacks string `json:"fallbacks,omitempty"`
+
+	RepositoryAccess repository.Access `json:"repositoryAccess,omitzero"`
 
 	// Plugins is Plugin selections JSON, as typed.
 	Plugins string `json:"plugins"`
@@ -106,6 +109,8 @@ type Saved struct {
 	Plugins     plugin.Selections
 	BrowserChat bool
 	Files       workspace.Files
+
+	RepositoryAccess repository.Access
 }
 
 // Reopen returns the form filled in from an existing Agent.
@@ -113,6 +118,7 @@ func Reopen(saved Saved) Draft {
 	d := New()
 	d.Name, d.Bindings, d.BrowserChat = saved.Name, maps.Clone(saved.Bindings), saved.BrowserChat
 	maps.Copy(d.Files, saved.Files)
+	d.RepositoryAccess = saved.RepositoryAccess
 
 	if len(saved.Plugins) > 0 {
 		indented, _ := json.MarshalIndent(saved.Plugins, "", "  ") // It holds only text and booleans.

@@ -1,10 +1,12 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"berth/internal/fault"
+	"berth/internal/repository"
 	"berth/internal/workspace"
 )
 
@@ -116,7 +118,7 @@ func (d Draft) Value(f Field) string {
 	case FieldJSON:
 		return d.JSON
 	default:
-		return d.Drawer.Inputs[f]
+		return cmp.Or(d.repositoryValue(f), d.Drawer.Inputs[f])
 	}
 }
 
@@ -154,6 +156,9 @@ func (d Draft) Place(err error) error {
 	return fault.Move(err, func(path string) string {
 		if !strings.HasPrefix(path, "/") {
 			return path
+		}
+		if strings.HasPrefix(path, repository.AccessPath) {
+			return string(d.repositoryFieldAt(path))
 		}
 		if f := FieldAt(path); f != FieldSecret {
 			return string(f)

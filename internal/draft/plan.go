@@ -45,7 +45,7 @@ func (d Draft) Plan(keyTyped bool) (Plan, error) {
 			jsonErr = fault.Join(d.checkAgreement(doc), jsonErr)
 		}
 	}
-	return plan, d.Place(inPageOrder(fault.Join(d.checkName(), settleErr, credentialErr, d.checkModelGiven(), pluginsErr, jsonErr, filesErr)))
+	return plan, d.Place(InPageOrder(fault.Join(d.checkName(), settleErr, credentialErr, d.checkModelGiven(), pluginsErr, jsonErr, filesErr)))
 }
 
 func (d Draft) checkAgreement(doc configuration.Document) error {
@@ -86,15 +86,20 @@ func (d Draft) checkValues(doc configuration.Document) (map[string]string, error
 // pageOrder lists the inputs above the bindings and the files.
 var pageOrder = []Field{
 	FieldName, FieldProvider, FieldBaseURL, FieldHarness, FieldMethod, FieldKeySource, FieldKey, FieldSecret,
-	FieldSource, FieldAccount, FieldModel, FieldManualModel, FieldBrowserChat, FieldMode, FieldPlugins, FieldFallbacks, FieldJSON,
+	FieldSource, FieldAccount, FieldModel, FieldManualModel, FieldBrowserChat, FieldMode, FieldRepositories, FieldPlugins, FieldFallbacks, FieldJSON,
 }
 
-func inPageOrder(err error) error {
+// InPageOrder sorts problems that are at the form's fields.
+func InPageOrder(err error) error {
 	if err == nil || fault.Is(err, fault.Internal) {
 		return err
 	}
 	rank := func(problem fault.Detail) int {
-		if i := slices.Index(pageOrder, Field(problem.Path)); i >= 0 {
+		field := Field(problem.Path)
+		if field.OfRepositories() {
+			field = FieldRepositories
+		}
+		if i := slices.Index(pageOrder, field); i >= 0 {
 			return i
 		}
 		return len(pageOrder)

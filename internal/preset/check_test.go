@@ -19,6 +19,7 @@ func TestSavingRefusesEachFlawAtItsPath(t *testing.T) {
 		key      = "sk-live-0123456789"
 		password = `variables: {key: {type: "password"}}`
 		foreign  = `{kind: "secret", namespaceId: "ns_other", id: "sec_1"}`
+		choice   = "/agent/repositoryAccess/repositories/"
 		values   = "/configuration/values"
 	)
 	b := newBerth(t)
@@ -40,6 +41,9 @@ func TestSavingRefusesEachFlawAtItsPath(t *testing.T) {
 		"an unknown method":      {`{agent: {harnessAuth: {method: "key"}}}`, "/agent/harnessAuth/method", `"api_key"`},
 		"an unknown mode":        {`{agent: {executionMode: "shared"}}`, "/agent/executionMode", `"embedded"`},
 		"an unknown kind":        {`{configuration: {kind: "tool"}}`, "/configuration/kind", `"agent"`},
+		"an unknown profile":     {`{agent: {repositoryAccess: {repositories: [{repositoryRef: "a", profile: "write"}]}}}`, choice + "0/profile", "git-write"},
+		"a nameless repository":  {`{agent: {repositoryAccess: {repositories: [{}]}}}`, choice + "0/repositoryRef", "Repository name"},
+		"a repository twice":     {`{agent: {repositoryAccess: {repositories: [{repositoryRef: "a"}, {repositoryRef: "A"}]}}}`, choice + "1/repositoryRef", "twice"},
 		"values as a list":       {withValues(``, `[]`), values, "an object"},
 
 		"variables as a list":      {`{variables: []}`, "/variables", "an object"},

@@ -8,7 +8,9 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/jsondoc"
+	"berth/internal/naming"
 	"berth/internal/plugin"
+	"berth/internal/repository"
 	"berth/internal/workspace"
 )
 
@@ -38,6 +40,8 @@ type agentPart struct {
 	NativeAdmin   bool               `json:"nativeAdmin,omitzero"`
 	Plugins       plugin.Selections  `json:"plugins,omitempty"`
 	InitialFiles  workspace.Files    `json:"initialWorkspaceFiles,omitempty"`
+
+	RepositoryAccess *repository.Access `json:"repositoryAccess,omitempty"`
 }
 
 type configurationPart struct {
@@ -75,6 +79,7 @@ func (t Template) Render(inputs map[string]string) (Rendered, error) {
 		Name: a.Name, Values: c.Values, SecretBindings: c.SecretBindings, PasswordVariable: f.password,
 		Options: agent.Options{
 			HarnessAuth: a.HarnessAuth, ExecutionMode: a.ExecutionMode, NativeAdmin: a.NativeAdmin, Plugins: a.Plugins, InitialFiles: a.InitialFiles,
+			RepositoryAccess: a.RepositoryAccess,
 		},
 	}, nil
 }
@@ -90,7 +95,20 @@ func readAgent(text json.RawMessage, hasPassword bool) (a agentPart, _ error) {
 	if path := agentPath.To("executionMode"); a.ExecutionMode != "" && a.ExecutionMode != compute.Embedded && a.ExecutionMode != compute.Dedicated {
 		modeErr = refuseAt(path, "Set %s to %q or %q, or remove it", path, compute.Embedded, compute.Dedicated)
 	}
-	return a, fault.Join(checkAuth(a.HarnessAuth, hasPassword), modeErr)
+	return a, fault.Join(checkAuth(a.HarnessAuth, hasPassword), modeErr, checkRepositories(a.RepositoryAccess.Complete()))
+}
+
+// checkRepositories takes each name for a repository that permits everything. What
+// is registered may change before the Preset is used, so the form checks that.
+func checkRepositories(asked repository.Access) error {
+	var imagined []repository.Option
+	for i, choice := range asked.Repositories {
+		if err := naming.Check("Repository name", choice.Ref); err != nil {
+			return fault.Move(err, func(string) string { return agentPath.Pointer() + repository.ChoicePath(i) + "/repositoryRef" })
+		}
+		imagined = append(imagined, repository.Option{Ref: choice.Ref, AllowedProfiles: repository.Profiles()})
+	}
+	return fault.Under(agentPath.Pointer(), asked.Check(imagined))
 }
 
 func checkAuth(auth *agent.HarnessAuth, hasPassword bool) error {

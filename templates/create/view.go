@@ -52,6 +52,8 @@ const (
 	RetryCheck           Button = "retry-check"
 	NewSecret            Button = "new-secret"
 	MoveIntoSecret       Button = "move-into-secret"
+	RemoveRepository     Button = "remove-repository"
+	ReloadRepositories   Button = "reload-repositories"
 	UsePreset            Button = "use-preset"
 	OpenPanel            Button = "open"
 	ClosePanel           Button = "close"
@@ -86,6 +88,9 @@ type View struct {
 	Focus   string
 	Pickers map[draft.Field]Picker
 	Lookup  creation.Lookup
+
+	Repositories     creation.Repositories
+	RepositorySearch string
 
 	// Panel is the part of the form that is being shown, and Opens one that is about to be.
 	Panel, Opens Panel
@@ -162,6 +167,7 @@ func (v *View) seenIn(panel Panel) string {
 		for _, name := range workspace.Names() {
 			fields = append(fields, draft.FileField(name))
 		}
+		fields = append(fields, v.repositoryFields()...)
 	}
 	for _, field := range fields {
 		prints = append(prints, Fingerprint(field, v.Draft.Value(field)))
@@ -202,6 +208,9 @@ func (v *View) errorsAt(field draft.Field) []string {
 	}
 	if field == draft.FieldPlugins && v.PluginsProblem != "" {
 		return []string{v.PluginsProblem}
+	}
+	if field.OfRepositories() {
+		return ui.ProblemsOf(v.Repositories.Blocked).At(string(field))
 	}
 	if field == draft.FieldMethod && v.unplaceable() {
 		return []string{v.Lookup.Unplaceable}

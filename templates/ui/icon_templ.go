@@ -19,6 +19,7 @@ const (
 	IconPlug   IconShape = "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5V14"
 	IconCopy   IconShape = "M6.5 5.5h6a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1h-6a1 1 0 0 1-1-1v-6a1 1 0 0 1 1-1M2.5 10.5v-7a1 1 0 0 1 1-1h7"
 	IconServer IconShape = "M2.5 3h11v4h-11zM2.5 9h11v4h-11zM5 5h.1M5 11h.1"
+	IconBranch IconShape = "M4.5 2v8.5M6.25 12.25a1.75 1.75 0 1 1-3.5 0 1.75 1.75 0 0 1 3.5 0M13.25 4.25a1.75 1.75 0 1 1-3.5 0 1.75 1.75 0 0 1 3.5 0M11.5 6c0 3-7 1.5-7 4.5"
 	IconLayers IconShape = "M8 2l6 3.2-6 3.2-6-3.2zM2 8.2l6 3.2 6-3.2M2 11l6 3.2 6-3.2"
 	IconPerson IconShape = "M10.75 5a2.75 2.75 0 1 1-5.5 0 2.75 2.75 0 0 1 5.5 0M2.75 14a5.25 4.25 0 0 1 10.5 0"
 	IconPeople IconShape = "M8.25 5.25a2.25 2.25 0 1 1-4.5 0 2.25 2.25 0 0 1 4.5 0M1.75 13.25a4.25 3.75 0 0 1 8.5 0M10.5 3.1a2.25 2.25 0 0 1 0 4.3M12 9.9a4 3.75 0 0 1 2.25 3.35"
@@ -60,7 +61,7 @@ func Icon(shape IconShape) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(shape)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/ui/icon.templ`, Line: 31, Col: 81}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/ui/icon.templ`, Line: 32, Col: 81}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

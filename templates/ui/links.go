@@ -90,6 +90,11 @@ func (l Links) Source(id, beneath string) string {
 	return l.Page(string(Sources) + "/" + url.PathEscape(id) + beneath)
 }
 
+// Repository is a repository's page, or something beneath it.
+func (l Links) Repository(id, beneath string) string {
+	return l.Page(string(Repositories) + "/" + url.PathEscape(id) + beneath)
+}
+
 // Namespaces is the Namespace list.
 func (l Links) Namespaces() string { return l.Page("/namespaces") }
 
@@ -109,6 +114,8 @@ func (l Links) Resource(r access.Resource) string {
 		return l.Source(r.ID, "")
 	case access.KindServer:
 		return l.Page(string(Servers) + "/" + url.PathEscape(r.ID))
+	case access.KindRepository:
+		return l.Repository(r.ID, "")
 	case access.KindPreset:
 		return l.Page(string(Presets) + "/" + url.PathEscape(r.ID))
 	default:

@@ -113,6 +113,8 @@ func (r *request) commandFor(button create.Button, argument string) creation.Com
 			Name:  r.posted(string(creation.NewSecretField(picker, "name"))),
 			Value: r.posted(string(creation.NewSecretField(picker, "value"))),
 		}}
+	case create.RemoveRepository:
+		return creation.Apply{Action: draft.ChooseRepository{Ref: argument}}
 	case create.MoveIntoSecret:
 		return creation.MoveIntoSecret{Pointer: argument}
 	default:
@@ -152,7 +154,8 @@ func (r *request) renderForm(outcome creation.Outcome, pressed create.Button, pi
 	if err := r.loadPickers(&view); err != nil {
 		return err
 	}
-	if state, ok := view.Pickers[picker]; ok && outcome.Refusal == nil {
+	r.loadRepositories(&view)
+	if state, ok := view.Pickers[picker]; ok && pressed == create.NewSecret && outcome.Refusal == nil {
 		// The Secret is made, so its dialog starts afresh.
 		state.NewName = ""
 		view.Pickers[picker] = state
@@ -209,6 +212,8 @@ func focusAfter(view create.View, picker draft.Field) string {
 		return create.SignInPanel
 	case create.RemovePlugin:
 		return string(view.Draft.Dialog.Tab.QueryField())
+	case create.RemoveRepository:
+		return string(draft.FieldRepositories)
 	case create.RetryCheck:
 		return create.AccessPanel
 	case create.StartOver, create.DiscardConfiguration:

@@ -29,3 +29,10 @@ func (r *request) loadPickers(view *create.View) error {
 	}
 	return nil
 }
+
+func (r *request) loadRepositories(view *create.View) {
+	if view.Panel == "" {
+		view.RepositorySearch = r.posted(create.SearchInput(draft.FieldRepositories))
+		view.Repositories = r.app.Creations.Repositories(r.ctx, r.actor, view.Form, view.RepositorySearch)
+	}
+}

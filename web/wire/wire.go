@@ -55,6 +55,8 @@ type Meta struct {
 	RequestID string `json:"requestId"`
 	// NextCursor asks for the next page of a list. The last page has none.
 	NextCursor string `json:"nextCursor,omitempty"`
+	// NotConfigured marks a list of options that is empty because none is registered.
+	NotConfigured bool `json:"notConfigured,omitempty"`
 }
 
 // MetaOf returns the Meta of the request that ctx belongs to.
@@ -75,7 +77,7 @@ func Report(ctx context.Context, log *slog.Logger, route string, err error) Fail
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil: // The client left.
 	case shown.Code == fault.Internal:
 		log.ErrorContext(ctx, "request failed", "route", route, "error", err)
-	case shown.Code == fault.DependencyUnavailable && cause != nil:
+	case Status(shown.Code) == http.StatusServiceUnavailable && cause != nil:
 		log.WarnContext(ctx, "dependency unavailable", "route", route, "error", cause)
 	}
 	return Failure{Fault: shown, Meta: MetaOf(ctx)}
