@@ -35,7 +35,9 @@ function on(name, listener) {
   onHtmx(name, (ctx, event) => ctx.sourceElement === form && listener(ctx, event));
 }
 
-on("htmx:config:request", ({ request: { submitter } }, event) => {
+on("htmx:config:request", ({ request: { submitter }, sourceEvent }, event) => {
+  // Another request has carried this input by now, and a second reply would wipe what a button has just shown.
+  if (sourceEvent.type === "input" && !unsaved) return event.preventDefault();
   if (!submitter) return;
   if (pressed) return event.preventDefault();
   pressed = submitter;
