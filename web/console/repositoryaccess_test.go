@@ -329,6 +329,19 @@ func TestTestConnectionReportsTheModelAndEachRepository(t *testing.T) {
 	}
 }
 
+func TestUnderAnOperatorManagedKeyOnlyTheRepositoriesAreTested(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Repository("api", gittest.New(t).Repo("api").URL)
+	s.Preset("Managed", `{agent: {harnessAuth: {method: "runtime"}, repositoryAccess: {repositories: [{repositoryRef: "API"}]}}}`)
+
+	f := s.chooser(s.Admin, "Managed").use()
+
+	assert.Equal(t, "API: Connected. Its default branch is main.", f.Press("#test").Text("#test-result"))
+	f.Tick(repositoryBox("api"), false)
+	assert.False(t, f.sync().Has("#test"))
+}
+
 func TestProvisioningClonesTheChosenRepositoriesOrGivesTheFormBack(t *testing.T) {
 	t.Parallel()
 	s, p := newProvisioning(t)
