@@ -165,11 +165,13 @@ CREATE TABLE deletions (
     namespace_id TEXT NOT NULL,
     name         TEXT NOT NULL,
     requested_by TEXT NOT NULL,
+    -- Whether a foreign directory in the Agent's place is to be left there.
+    record_only  INTEGER NOT NULL DEFAULT 0,
     state        TEXT NOT NULL CHECK (state IN ('queued', 'running', 'failed', 'deleted')),
     step         TEXT NOT NULL,
     failure      TEXT NOT NULL DEFAULT '',
     remaining    TEXT NOT NULL DEFAULT '[]',
-    -- When the Agent's files leave the trash; NULL if none are there.
+    -- When the Agent leaves the trash; NULL if it is not there.
     purge_at     DATETIME
 );
 CREATE INDEX deletions_to_purge ON deletions (purge_at) WHERE purge_at IS NOT NULL;

@@ -70,6 +70,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		_, err := site.Deletions.Request(t.Context(), site.Admin, site.Namespace, s["agents"])
 		require.NoError(t, err)
 		site.AwaitDeletion(s["agents"])
+		s["trash"] = s["agents"]
 	case emptyNamespace:
 		empty, err := site.Namespaces.Create(t.Context(), site.Admin, name)
 		require.NoError(t, err)

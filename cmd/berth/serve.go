@@ -45,6 +45,7 @@ type serveCommand struct {
 	Dedicated         bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
 	SlackURL          string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
 	RequireRepository bool   `help:"Refuse a new Agent that has no repository."`
+	deletionFlags
 	modelFlags
 }
 
@@ -149,6 +150,8 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 
 		BrowserOrigin:      browserOrigin,
 		RequiresRepository: c.RequireRepository,
+		OpenClawHome:       c.OpenClawHome,
+		TrashRetention:     time.Duration(c.TrashRetention),
 	})
 }
 

@@ -33,6 +33,7 @@ import (
 	"berth/internal/idempotency"
 	"berth/internal/installation"
 	"berth/internal/jobs"
+	"berth/internal/legacy"
 	"berth/internal/live"
 	"berth/internal/mcpserver"
 	"berth/internal/namespace"
@@ -69,9 +70,15 @@ type Parts struct {
 	// RequiresRepository refuses a new Agent that has no repository.
 	RequiresRepository bool
 
-	// The timeouts default to 5 minutes and 20 seconds.
+	// OpenClawHome is the directory of an OpenClaw that is run by hand, if there is one.
+	OpenClawHome string
+	// TrashRetention defaults to [deletion.TrashRetention].
+	TrashRetention time.Duration
+
+	// The timeouts default to 5 minutes, 20 seconds and 1 second.
 	ReadyTimeout     time.Duration
 	PreflightTimeout time.Duration
+	LookTimeout      time.Duration
 }
 
 // App is every operation, ready for the console and the API to call.
@@ -99,6 +106,7 @@ type App struct {
 	Creations      *creation.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
+	Legacy         *legacy.Service
 	Provisionings  *provisioning.Service
 	Files          *editor.Service
 	Chats          *chat.Service
@@ -158,10 +166,13 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
 		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Chats: a.Chats,
 	}
+	a.Legacy = &legacy.Service{Access: a.Access, Dir: p.OpenClawHome}
 	a.Deletions = &deletion.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
-		Agents: a.Agents, Configurations: a.Configurations, Deployments: a.Deployments,
+		Agents: a.Agents, Configurations: a.Configurations, Deployments: a.Deployments, Worktrees: a.Worktrees, Legacy: a.Legacy,
+		Retention: cmp.Or(p.TrashRetention, deletion.TrashRetention), LookTimeout: cmp.Or(p.LookTimeout, time.Second),
 	}
+	a.Namespaces.EmptyTrash = a.Deletions.EmptyTrash
 	a.Provisionings = &provisioning.Service{
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Configurations: a.Configurations, Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
@@ -185,6 +196,6 @@ func New(ctx context.Context, p Parts) (*App, error) {
 func (a *App) Tidy(ctx context.Context) error {
 	return errors.Join(
 		a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx),
-		a.Creations.Expire(ctx), a.Provisionings.Expire(ctx), a.Deletions.EmptyTrash(ctx),
+		a.Creations.Expire(ctx), a.Provisionings.Expire(ctx), a.Deletions.Expire(ctx),
 	)
 }

@@ -71,13 +71,22 @@ type Driver interface {
 	StopGroup(ctx context.Context, agentID, group string) error
 
 	// Inspect lists what the Agent occupies outside the trash, by looking at
-	// the machine. It fails with [ErrNotManaged] on foreign storage.
+	// the machine. On foreign storage it lists the rest, and fails with [ErrNotManaged].
 	Inspect(ctx context.Context, agentID string) (Footprint, error)
+	// Measure adds up the Agent's files. If ctx ends first, it returns the bytes
+	// that it has counted with ctx's error.
+	Measure(ctx context.Context, agentID string) (bytes int64, err error)
 	// Trash moves a stopped Agent's storage out of its place in one step.
 	// Missing storage counts as moved; foreign storage is [ErrNotManaged].
 	Trash(ctx context.Context, agentID string) error
+	// Restore undoes the last Trash in one step. It fails with [ErrNotManaged] if
+	// foreign storage has taken the place, and with fs.ErrNotExist if the Agent
+	// has storage neither there nor whole in the trash.
+	Restore(ctx context.Context, agentID string) error
 	// Purge removes the Agent's storage from the trash for good.
 	Purge(ctx context.Context, agentID string) error
+	// InspectTrash lists what the Agent occupies in the trash.
+	InspectTrash(ctx context.Context, agentID string) (Footprint, error)
 }
 
 // ErrNotManaged means that the storage at an Agent's place lacks Berth's
@@ -177,6 +186,4 @@ type LogPage struct {
 type Footprint struct {
 	// Remains names each process, port and directory in plain words.
 	Remains []string
-	// Bytes is the size of its storage.
-	Bytes int64
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -97,6 +96,7 @@ func TestAFailedStepSaysWhatRemainsAndARetryFinishes(t *testing.T) {
 			require.Equal(t, deletion.Failed, failed.State)
 			assert.Equal(t, c.step, failed.Step)
 			assert.Contains(t, failed.Remaining[0], c.remains)
+			assert.Equal(t, "Berth's record of the Agent", failed.Remaining[len(failed.Remaining)-1])
 			assert.NotEmpty(t, failed.Failure)
 			assert.NotContains(t, failed.Failure, "injected")
 			assert.Contains(t, b.Logs.String(), "injected")
@@ -257,22 +257,4 @@ func TestTheOutcomeIsForTheRequesterAndReadersOnly(t *testing.T) {
 	faulttest.Require(t, err, fault.Forbidden)
 	_, err = b.Deletions.Status(t.Context(), b.Admin, b.Namespace, naming.NewID("agt"))
 	faulttest.Require(t, err, fault.NotFound)
-}
-
-func TestFilesLeaveTheTrashOnlyWhenTheirTimeIsOver(t *testing.T) {
-	t.Parallel()
-	b, driver := start(t)
-	a := b.RunningAgent("Triage")
-	b.DeleteAgent(a.ID)
-	require.NoError(t, b.Tidy(t.Context()))
-	require.NotEmpty(t, b.Trashed(a.ID))
-
-	mend := driver.Fail(apptest.BeforePurge, errors.New("injected fault"))
-	b.Exec(`UPDATE deletions SET purge_at = ?`, time.Now().Add(-time.Second))
-	require.Error(t, b.Tidy(t.Context()))
-	mend()
-
-	require.NoError(t, b.Tidy(t.Context()))
-	assert.Empty(t, b.Trashed(a.ID))
-	assert.Equal(t, deletion.Deleted, b.AwaitDeletion(a.ID).State)
 }

@@ -31,6 +31,8 @@ type Namespace struct {
 type Service struct {
 	DB     *db.DB
 	Access *access.Control
+	// EmptyTrash queues the purge of a Namespace's deleted Agents.
+	EmptyTrash func(ctx context.Context, namespaceID string) error
 }
 
 // CreateDefault gives a new Installation its first Namespace.
@@ -105,10 +107,13 @@ func (s *Service) RequireGateway(ctx context.Context, actor access.Actor, id str
 	return changed, err
 }
 
-// Delete removes an empty Namespace, with its bindings and unfinished drafts.
+// Delete removes an empty Namespace, with its bindings, its unfinished drafts and its trash.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, id string) error {
 	return s.Access.Change(ctx, actor, access.Delete, access.Namespace(id), func(ctx context.Context) error {
 		if err := s.Access.Release(ctx, actor, access.Namespace(id)); err != nil {
+			return err
+		}
+		if err := s.EmptyTrash(ctx, id); err != nil {
 			return err
 		}
 		return s.DB.Exec(ctx, `DELETE FROM namespaces WHERE id = ?`, id)

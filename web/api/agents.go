@@ -2,12 +2,10 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/db"
-	"berth/internal/deletion"
 	"berth/internal/plugin"
 	"berth/internal/repository"
 	"berth/internal/workspace"
@@ -52,15 +50,5 @@ func (s *server) agentRoutes() {
 				HarnessAuth: in.Body.HarnessAuth.value, NativeAdmin: in.Body.NativeAdmin, Plugins: in.Body.Plugins, InitialFiles: in.Body.InitialFiles,
 				RepositoryAccess: in.Body.RepositoryAccess,
 			})
-		})
-
-	one(s, route{pattern: "DELETE " + agentPath, id: "deleteAgent", summary: "Begin deleting an Agent", status: http.StatusAccepted},
-		func(ctx context.Context, actor access.Actor, in *AgentParam) (agent.Agent, error) {
-			return s.Deletions.Request(ctx, actor, in.NamespaceID, in.AgentID)
-		})
-
-	one(s, route{pattern: "GET " + agentPath + "/deletion-status", id: "getDeletion", summary: "Follow a deletion, also once the Agent is gone"},
-		func(ctx context.Context, actor access.Actor, in *AgentParam) (deletion.Deletion, error) {
-			return s.Deletions.Status(ctx, actor, in.NamespaceID, in.AgentID)
 		})
 }

@@ -36,7 +36,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 		prefix:   prefix,
 		huma:     humaecho.NewV4WithGroup(router, root, config(prefix)),
 	}
-	s.huma.UseMiddleware(middleware(s.authenticate), middleware(s.checkBody))
+	s.huma.UseMiddleware(middleware(s.authenticate), middleware(supplyBody), middleware(s.checkBody))
 
 	s.installationRoutes()
 	s.keyRoutes()
@@ -49,6 +49,8 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.usageRoutes()
 	s.configurationRoutes()
 	s.agentRoutes()
+	s.deletionRoutes()
+	s.trashRoutes()
 	s.connectionRoutes()
 	s.deploymentRoutes()
 	s.provisioningRoutes()

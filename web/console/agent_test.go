@@ -38,7 +38,7 @@ func TestAnAgentIsDeployedTalkedToStoppedAndDeletedWithoutJavaScript(t *testing.
 	assert.Contains(t, tab.Follow("Logs").Text("#log"), "model key:")
 	assert.NotContains(t, tab.HTML, apptest.Key)
 
-	tab.Press("Delete Agent")
+	tab.Follow("Delete").Press("Delete Agent")
 	s.AwaitDeletion(id)
 	assert.Equal(t, "Deleted", tab.Reload().Text("#agent-status"))
 }

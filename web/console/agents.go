@@ -27,6 +27,11 @@ func listAgents(r *request) error {
 			view.Unused = append(view.Unused, config)
 		}
 	}
+	if r.app.Legacy.Dir != "" && r.may(access.Administer, access.Installation()) {
+		if view.HandRun, err = r.app.Legacy.Get(r.ctx, r.actor); err != nil {
+			return err
+		}
+	}
 	return screen(r, agents.List, view, nil)
 }
 

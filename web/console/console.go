@@ -74,9 +74,6 @@ func (con *Console) Mount(e *echo.Echo) {
 	g.GET("/agents/:id/browser-chat", con.inNamespace(openBrowserChat))
 	g.GET("/agents/:id/logs", con.inNamespace(operating(showLogs)))
 	g.GET("/agents/:id/logs/events", con.inNamespace(operating(streamLogs)))
-	g.POST("/agents/:id/deletion", con.inNamespace(deleteAgent))
-	g.GET("/agents/:id/deletion", con.inNamespace(showDeletion))
-	g.GET("/agents/:id/deletion/events", con.inNamespace(streamDeletion))
 
 	g.GET("/secrets", con.inNamespace(listSecrets), con.reading)
 	g.POST("/secrets", con.inNamespace(createSecret))
@@ -96,6 +93,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountServers(g)
 	con.mountRepositories(g)
 	con.mountWorktrees(g)
+	con.mountDeletions(g)
 	con.mountPresets(g)
 	con.mountApprovals(g)
 

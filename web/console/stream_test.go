@@ -75,7 +75,7 @@ func TestAnAgentsPagesFollowItLiveBeneathAPathPrefix(t *testing.T) {
 	chat.until(harnesstest.ReplyTo(harnesstest.PrintKey))
 	assert.NotContains(t, logs.until("model key:"), apptest.Key)
 
-	tab.Press("Delete Agent")
+	tab.Follow("Delete").Press("Delete Agent")
 	overview.until("berth:end")
 	assert.Contains(t, overview.until("data:"), page+"/deletion")
 }

@@ -159,7 +159,7 @@ func TestAnOwnerFollowsTheirFinishedDeletionWithoutARefusalOnRecord(t *testing.T
 	s := newSite(t)
 	a := s.Agent("Triage")
 	owner := s.Actor("Owner", access.Owner, access.Agent(s.Namespace, a.ID))
-	tab := s.Browser(owner).Open("/agents/" + a.ID).Press("Delete Agent")
+	tab := s.Browser(owner).Open("/agents/" + a.ID).Follow("Delete").Press("Delete Agent")
 	s.AwaitDeletion(a.ID)
 
 	for _, page := range []string{"", "/chat", "/configuration", "/workspace", "/versions"} {

@@ -193,6 +193,7 @@ func TestScreensOfAnAgentAreAccessible(t *testing.T) {
 	p.inspect("logs")
 
 	p.click("Delete")
+	p.see("What goes")
 	p.inspect("agent-delete")
 	mend := site.FailWrites("DELETE ON agents")
 	p.click("Delete Agent")

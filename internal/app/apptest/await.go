@@ -1,11 +1,13 @@
 package apptest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/agent"
+	"berth/internal/db"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
 )
@@ -68,6 +70,33 @@ func (b *Berth) AwaitDeletion(agentID string) (record deletion.Deletion) {
 		record, err = b.Deletions.Status(b.tb.Context(), b.Admin, b.Namespace, agentID)
 		require.NoError(b.tb, err)
 		return record.State == deletion.Deleted || record.State == deletion.Failed
+	})
+	return record
+}
+
+// AwaitPurge waits until an Agent has left the trash, and returns the zero value,
+// or until its purge is blocked.
+func (b *Berth) AwaitPurge(agentID string) (left deletion.Trashed) {
+	b.tb.Helper()
+	b.Await(agentID, "the purge to end", func() bool {
+		return b.Count(`trash WHERE agent_id = ? AND state <> ?`, agentID, deletion.PurgeBlocked) == 0
+	})
+	page, err := b.Deletions.Trash(b.tb.Context(), b.Admin, b.Namespace, db.Range{})
+	require.NoError(b.tb, err)
+	if at := slices.IndexFunc(page.Items, func(t deletion.Trashed) bool { return t.AgentID == agentID }); at >= 0 {
+		return page.Items[at]
+	}
+	return left
+}
+
+// AwaitWorktreeDeletion waits until no deletion of a worktree is under way.
+func (b *Berth) AwaitWorktreeDeletion(agentID, worktreeID string) (record deletion.WorktreeDeletion) {
+	b.tb.Helper()
+	b.Await(worktreeID, "the deletion to end", func() bool {
+		var err error
+		record, err = b.Deletions.WorktreeStatus(b.tb.Context(), b.Admin, b.Namespace, agentID, worktreeID)
+		require.NoError(b.tb, err)
+		return !record.UnderWay()
 	})
 	return record
 }

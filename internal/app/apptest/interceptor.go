@@ -26,6 +26,8 @@ const (
 	BeforeInspect   Point = "before Inspect"
 	BeforeTrash     Point = "before Trash"
 	AfterTrash      Point = "after Trash"
+	BeforeRestore   Point = "before Restore"
+	AfterRestore    Point = "after Restore"
 	BeforePurge     Point = "before Purge"
 )
 
@@ -178,6 +180,17 @@ func (i *Interceptor) Trash(ctx context.Context, agentID string) error {
 		return err
 	}
 	return i.reach(ctx, AfterTrash)
+}
+
+// Restore implements [compute.Driver].
+func (i *Interceptor) Restore(ctx context.Context, agentID string) error {
+	if err := i.reach(ctx, BeforeRestore); err != nil {
+		return err
+	}
+	if err := i.Driver.Restore(ctx, agentID); err != nil {
+		return err
+	}
+	return i.reach(ctx, AfterRestore)
 }
 
 // Purge implements [compute.Driver].

@@ -38,10 +38,10 @@ func (b *Berth) StopAgent(agentID string) {
 	b.AwaitStatus(agentID, agent.Stopped)
 }
 
-// DeleteAgent deletes an Agent and waits for the outcome.
+// DeleteAgent deletes an Agent, whatever work it has, and waits for the outcome.
 func (b *Berth) DeleteAgent(agentID string) deletion.Deletion {
 	b.tb.Helper()
-	_, err := b.Deletions.Request(b.tb.Context(), b.Admin, b.Namespace, agentID)
+	_, err := b.Deletions.Confirm(b.tb.Context(), b.Admin, b.Namespace, agentID, deletion.Consent{Force: true})
 	require.NoError(b.tb, err)
 	return b.AwaitDeletion(agentID)
 }

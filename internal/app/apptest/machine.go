@@ -2,13 +2,18 @@ package apptest
 
 import (
 	"net"
+	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/agent"
+	"berth/internal/checkout"
+	"berth/internal/gitproxy/gittest"
 	"berth/internal/harness/harnesstest"
+	"berth/internal/worktree"
 )
 
 // AgentPath is a path in the place where the local driver keeps an Agent.
@@ -37,4 +42,35 @@ func (b *Berth) AssertVacated(agentID string, ports ...int) {
 			b.tb.Errorf("port %d is still open", port)
 		}
 	}
+}
+
+// PartsOf asks the disk, git and the database, not Berth, which of "card",
+// "directory", "record" and "branch" a worktree has.
+func (b *Berth) PartsOf(w worktree.Worktree) (parts []string) {
+	b.tb.Helper()
+	if b.Count(`worktrees WHERE id = ?`, w.ID) > 0 {
+		parts = append(parts, "card")
+	}
+	clone := b.InWorkspace(w.AgentID, checkout.Dir(w.RepositoryID))
+	if _, err := os.Lstat(b.InWorkspace(w.AgentID, w.Directory)); err == nil {
+		parts = append(parts, "directory")
+	}
+	if _, err := os.Lstat(filepath.Join(clone, ".git", "worktrees", w.ID)); err == nil {
+		parts = append(parts, "record")
+	}
+	branches, err := gittest.Command(b.tb, clone, "for-each-ref", "refs/heads/"+w.Branch).CombinedOutput()
+	require.NoError(b.tb, err, "%s", branches)
+	if len(branches) > 0 {
+		parts = append(parts, "branch")
+	}
+	return parts
+}
+
+// AssertDisarmed checks that a deleted Agent has no token and no grant.
+func (b *Berth) AssertDisarmed(a agent.Agent) {
+	b.tb.Helper()
+	for _, table := range []string{"agent_tokens", "placeholders", "launches"} {
+		assert.Zero(b.tb, b.Count(table+` WHERE agent_id = ?`, a.ID), table)
+	}
+	assert.Zero(b.tb, b.Count(`access_bindings WHERE subject_id = ?`, a.ServicePrincipalID))
 }

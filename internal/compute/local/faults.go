@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,26 +41,30 @@ func cannot(verb, path string, err error) error {
 	return fault.New(fault.DependencyUnavailable, "Berth cannot %s %s: %s", verb, displayable(path), explanation).Because(err)
 }
 
-// explainPermission blames the directory around path if that is another
-// user's, since the right to change an entry comes from its directory.
+// explainPermission blames the directory around path first, since the right to
+// change an entry comes from its directory.
 func explainPermission(path string) string {
-	self := os.Geteuid()
-	for _, suspect := range []string{filepath.Dir(path), path} {
-		if owner, ok := ownerOf(suspect); ok && owner != self {
-			return fmt.Sprintf("%s belongs to %s, and Berth runs as %s. Run “sudo chown -hR %s %s”, then try again",
-				displayable(suspect), userName(owner), userName(self), userName(self), shellWord(suspect))
-		}
-	}
-	return fmt.Sprintf("it belongs to %s but is protected. Make it and its directory writable and clear any immutable flag, then try again",
-		userName(self))
+	return cmp.Or(obstacle(filepath.Dir(path)), obstacle(path),
+		"it belongs to "+userName(os.Geteuid())+" but is protected. Clear any immutable flag on it and on its directory, then try again")
 }
 
-func ownerOf(path string) (uid int, ok bool) {
+// obstacle says why Berth may not change what is in path, and the command that
+// mends that. It is empty if neither the owner nor the mode is the reason.
+func obstacle(path string) string {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return 0, false
+		return ""
 	}
-	return int(info.Sys().(*syscall.Stat_t).Uid), true
+	self, owner := os.Geteuid(), int(info.Sys().(*syscall.Stat_t).Uid)
+	switch {
+	case owner != self:
+		return fmt.Sprintf("%s belongs to %s, and Berth runs as %s. Run “sudo chown -hR %s %s”, then try again",
+			displayable(path), userName(owner), userName(self), userName(self), shellWord(path))
+	case info.IsDir() && info.Mode().Perm()&privateDir != privateDir:
+		return fmt.Sprintf("%s belongs to %s but is protected. Run “sudo chmod u+rwx %s”, then try again",
+			displayable(path), userName(self), shellWord(path))
+	}
+	return ""
 }
 
 func userName(uid int) string {

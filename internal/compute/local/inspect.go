@@ -51,28 +51,57 @@ func (d *Driver) Inspect(ctx context.Context, agentID string) (compute.Footprint
 		}
 	}
 
-	root, err := dir.open()
-	if err != nil {
-		return footprint, unlessMissing(err)
+	// A directory that Berth may not open is still there.
+	if err = dir.check(); err == nil || errors.Is(err, fs.ErrPermission) {
+		footprint.Remains = append(footprint.Remains, "directory "+dir.path)
 	}
-	defer root.Close()
-	footprint.Remains = append(footprint.Remains, "directory "+dir.path)
-	footprint.Bytes, err = sizeOf(ctx, root)
-	return footprint, err
+	return footprint, unlessMissing(err)
 }
 
-// sizeOf adds up the files that can be read; the Agent may be changing them.
-func sizeOf(ctx context.Context, root *os.Root) (int64, error) {
-	var size int64
-	err := fs.WalkDir(root.FS(), ".", func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
+// Measure implements [compute.Driver].
+func (d *Driver) Measure(ctx context.Context, agentID string) (int64, error) {
+	dir, err := d.storage.dirOf(agentID)
+	if err != nil {
+		return 0, err
+	}
+	root, err := dir.open()
+	if err != nil {
+		return 0, unlessMissing(err)
+	}
+	defer root.Close()
+	return sizeOf(ctx, root, 0), ctx.Err()
+}
+
+// sizeOf adds up the files that can be read; the Agent may be changing them. It
+// reads a few entries at a time, so that a huge directory cannot hold it past ctx.
+func sizeOf(ctx context.Context, dir *os.Root, depth int) (size int64) {
+	const batch = 256
+	listing, err := dir.Open(".")
+	if err != nil {
+		return 0
+	}
+	defer listing.Close()
+	for err == nil && ctx.Err() == nil {
+		var entries []fs.FileInfo
+		entries, err = listing.Readdir(batch)
+		for _, entry := range entries {
+			if entry.Mode().IsRegular() {
+				size += entry.Size()
+			} else if entry.IsDir() && depth < maxOpenDepth && !isMountPoint(listing, entry) {
+				size += sizeBelow(ctx, dir, entry.Name(), depth+1)
 			}
 		}
-		return ctx.Err()
-	})
-	return size, err
+	}
+	return size
+}
+
+func sizeBelow(ctx context.Context, dir *os.Root, name string, depth int) int64 {
+	child, err := dir.OpenRoot(name)
+	if err != nil {
+		return 0
+	}
+	defer child.Close()
+	return sizeOf(ctx, child, depth)
 }
 
 func unlessMissing(err error) error {

@@ -9,18 +9,25 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
-// maxRemovalDepth bounds the directories held open at once. An Agent can nest
+// maxOpenDepth bounds the directories held open at once. An Agent can nest
 // them without limit, so deeper ones are moved to the top and removed there.
-const maxRemovalDepth = 64
+const maxOpenDepth = 64
+
+// A long removal works in short spells, and leaves the disk to others in between.
+const (
+	workSpell = 10 * time.Millisecond
+	restSpell = 20 * time.Millisecond
+)
 
 // removeByPrefix removes the entries of top whose names begin with prefix.
 // Unlike [os.Root.RemoveAll], it copes with read-only directories, stops at
 // another mount, and says which path was in the way.
 func removeByPrefix(ctx context.Context, top *os.Root, prefix string) error {
 	for {
-		r := removal{top: top, prefix: prefix}
+		r := removal{top: top, prefix: prefix, rested: time.Now()}
 		if err := r.empty(ctx, top, ""); err != nil || !r.hoisted {
 			return err
 		}
@@ -32,6 +39,14 @@ type removal struct {
 	top     *os.Root
 	prefix  string
 	hoisted bool // Something was moved to the top, and needs another pass.
+	rested  time.Time
+}
+
+func (r *removal) pace() {
+	if time.Since(r.rested) > workSpell {
+		time.Sleep(restSpell)
+		r.rested = time.Now()
+	}
 }
 
 // empty removes what is in dir, which is at path below the top.
@@ -51,6 +66,7 @@ func (r *removal) empty(ctx context.Context, dir *os.Root, path string) error {
 			return ctx.Err()
 		}
 		if entry := filepath.Join(path, name); strings.HasPrefix(entry, r.prefix) {
+			r.pace()
 			firstFailure = cmp.Or(firstFailure, r.explain(entry, r.remove(ctx, dir, listing, entry)))
 		}
 	}
@@ -73,7 +89,7 @@ func (r *removal) remove(ctx context.Context, dir *os.Root, listing *os.File, pa
 	if info.Mode().Perm()&privateDir != privateDir {
 		_ = dir.Chmod(name, privateDir) // If it is not ours, what follows says so.
 	}
-	if strings.Count(path, "/") >= maxRemovalDepth {
+	if strings.Count(path, "/") >= maxOpenDepth {
 		r.hoisted = true
 		return r.top.Rename(path, r.prefix+rand.Text())
 	}

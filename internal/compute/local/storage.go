@@ -79,8 +79,10 @@ func (a agentDir) record() record { return record{ManagedBy: "berth", AgentID: a
 // if something else is.
 func (a agentDir) open() (*os.Root, error) {
 	info, err := os.Lstat(a.path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
+	} else if err != nil {
+		return nil, cannot("open", a.path, err)
 	}
 	if !info.IsDir() {
 		return nil, a.notManaged()
@@ -93,6 +95,15 @@ func (a agentDir) open() (*os.Root, error) {
 		return nil, errors.Join(err, root.Close())
 	}
 	return root, nil
+}
+
+// check is [agentDir.open] for its error alone.
+func (a agentDir) check() error {
+	root, err := a.open()
+	if err != nil {
+		return err
+	}
+	return root.Close()
 }
 
 func (a agentDir) checkRecord(root *os.Root) error {

@@ -127,7 +127,9 @@ func TestInspectListsWhatAnAgentOccupiesUntilItIsGone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Subset(t, running.Remains, []string{fmt.Sprintf("port %d", f.place().Port), "directory " + f.dir()})
 	assert.Len(t, running.Remains, len(f.processes())+2)
-	assert.InDelta(t, 10_000, running.Bytes, 1000)
+	size, err := f.Measure(ctx, f.id)
+	require.NoError(t, err)
+	assert.InDelta(t, 10_000, size, 1000)
 
 	require.NoError(t, f.Stop(ctx, f.id))
 	require.NoError(t, f.Trash(ctx, f.id))
