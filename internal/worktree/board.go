@@ -10,6 +10,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/audit"
 	"berth/internal/chat"
+	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/naming"
 	"berth/internal/repository"
@@ -39,6 +40,8 @@ type Board struct {
 	Sections []Section
 	// Repositories are those in which a worktree can be made.
 	Repositories []repository.Grant
+	// Setback is the viewer's latest creation, if that failed a short while ago.
+	Setback *Attempt
 }
 
 // Section is a named part of a board.
@@ -49,7 +52,17 @@ type Section struct {
 
 // List returns an Agent's worktrees as they are now, oldest first.
 func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, agentID string) ([]Card, error) {
-	return s.cards(ctx, actor, namespaceID, agentID, "", s.surveyNow)
+	return s.cards(ctx, actor, namespaceID, agentID, s.surveyNow, s.LoadAll)
+}
+
+// Page is part of [Service.List], by name.
+func (s *Service) Page(ctx context.Context, actor access.Actor, namespaceID, agentID string, r db.Range) (page db.Page[Card], err error) {
+	page.Items, err = s.cards(ctx, actor, namespaceID, agentID, s.surveyNow, func(ctx context.Context, agentID string) ([]Worktree, error) {
+		found, err := s.loadPage(ctx, agentID, r)
+		page.Next = found.Next
+		return found.Items, err
+	})
+	return page, err
 }
 
 // Get returns a worktree as it is now.
@@ -64,19 +77,30 @@ func (s *Service) Glance(ctx context.Context, actor access.Actor, namespaceID, a
 
 // Board is [Service.List] for a live page. Its Changes may be a few seconds old.
 func (s *Service) Board(ctx context.Context, actor access.Actor, namespaceID, agentID string) (board Board, err error) {
-	cards, err := s.cards(ctx, actor, namespaceID, agentID, "", s.recentSurvey)
+	cards, err := s.cards(ctx, actor, namespaceID, agentID, s.recentSurvey, s.LoadAll)
 	if err != nil {
 		return board, err
 	}
-	worktrees := make([]Worktree, len(cards))
+	used := make([]string, len(cards))
 	for i, card := range cards {
-		worktrees[i] = card.Worktree
+		used[i] = card.Section
 	}
-	for _, name := range sectionNames(worktrees) {
+	for _, name := range inOrder(used) {
 		board.Sections = append(board.Sections, Section{name, slices.DeleteFunc(slices.Clone(cards), func(c Card) bool { return c.Section != name })})
+	}
+	if board.Setback, err = s.lastFailure(ctx, agentID, actor.ID); err != nil {
+		return board, err
 	}
 	board.Repositories, err = s.Repositories.Grants(ctx, agentID)
 	return board, err
+}
+
+// Sections lists the names of the sections of an Agent's board.
+func (s *Service) Sections(ctx context.Context, actor access.Actor, namespaceID, agentID string) ([]string, error) {
+	if _, err := s.Authorize(ctx, actor, namespaceID, agentID); err != nil {
+		return nil, err
+	}
+	return s.sectionNames(ctx, agentID)
 }
 
 // Move puts a card in the section of that name, which need not exist yet.
@@ -87,12 +111,12 @@ func (s *Service) Move(ctx context.Context, actor access.Actor, namespaceID, age
 			return err
 		}
 		nameErr := fault.Move(naming.Check("Section name", section), func(string) string { return "/section" })
-		all, err := s.LoadAll(ctx, agentID)
+		sections, err := s.sectionNames(ctx, agentID)
 		if err := cmp.Or(err, a.RequireActive(), nameErr); err != nil {
 			return err
 		}
 		moved.Section = section
-		for _, known := range sectionNames(all) {
+		for _, known := range sections {
 			if naming.Key(known) == naming.Key(section) {
 				moved.Section = known
 			}
@@ -103,13 +127,14 @@ func (s *Service) Move(ctx context.Context, actor access.Actor, namespaceID, age
 	return moved, err
 }
 
-// sectionNames lists the standing sections, and then the others by name.
-func sectionNames(worktrees []Worktree) (names []string) {
-	for _, w := range worktrees {
-		if !slices.Contains(standingSections, w.Section) {
-			names = append(names, w.Section)
-		}
-	}
+func (s *Service) sectionNames(ctx context.Context, agentID string) ([]string, error) {
+	used, err := db.All(ctx, s.DB, db.Column[string], `SELECT section FROM worktrees WHERE agent_id = ? AND state <> 'failed'`, agentID)
+	return inOrder(used), err
+}
+
+// inOrder lists the standing sections, and then the others that are used, by name.
+func inOrder(used []string) []string {
+	names := slices.DeleteFunc(used, func(name string) bool { return slices.Contains(standingSections, name) })
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(naming.Key(a), naming.Key(b)) })
 	return slices.Concat(standingSections, slices.Compact(names))
 }
@@ -118,24 +143,28 @@ func sectionNames(worktrees []Worktree) (names []string) {
 type surveyor func(ctx context.Context, agentID string, worktrees []Worktree) (*survey, error)
 
 func (s *Service) card(ctx context.Context, actor access.Actor, namespaceID, agentID, id string, look surveyor) (Card, error) {
-	cards, err := s.cards(ctx, actor, namespaceID, agentID, id, look)
-	if len(cards) == 0 || cards[0].ID != id {
-		return Card{}, cmp.Or(err, ErrMissing)
+	cards, err := s.cards(ctx, actor, namespaceID, agentID, look, func(ctx context.Context, agentID string) ([]Worktree, error) {
+		w, err := s.Load(ctx, agentID, id)
+		return []Worktree{w}, err
+	})
+	if err != nil {
+		return Card{}, err
 	}
-	return cards[0], err
+	return cards[0], nil
 }
 
-// cards returns all of an Agent's, or only the one with id.
-func (s *Service) cards(ctx context.Context, actor access.Actor, namespaceID, agentID, id string, look surveyor) ([]Card, error) {
+// cards returns those of the worktrees that load gives.
+func (s *Service) cards(ctx context.Context, actor access.Actor, namespaceID, agentID string, look surveyor,
+	load func(ctx context.Context, agentID string) ([]Worktree, error),
+) ([]Card, error) {
 	a, err := s.Authorize(ctx, actor, namespaceID, agentID)
 	if err != nil {
 		return nil, err
 	}
-	worktrees, err := s.LoadAll(ctx, agentID)
+	worktrees, err := load(ctx, agentID)
 	if err != nil {
 		return nil, err
 	}
-	worktrees = slices.DeleteFunc(worktrees, func(w Worktree) bool { return id != "" && w.ID != id })
 	grants, err := s.Repositories.Grants(ctx, agentID)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (s *Service) Diff(ctx context.Context, actor access.Actor, namespaceID, age
 	if err != nil {
 		return diff, err
 	}
-	listing, err := s.readChanges(ctx, w, "changed")
+	listing, err := s.read(ctx, w, "changed")
 	if err != nil {
 		return diff, err
 	}
@@ -96,7 +96,8 @@ func (s *Service) Diff(ctx context.Context, actor access.Actor, namespaceID, age
 	return diff, s.addPatches(ctx, w, diff.Files, mask)
 }
 
-func (s *Service) readChanges(ctx context.Context, w Worktree, name string, args ...string) (*fields, error) {
+// read runs a script that needs the worktree's directory.
+func (s *Service) read(ctx context.Context, w Worktree, name string, args ...string) (*fields, error) {
 	const noDirectory = 10
 	output, err := s.git(ctx, w.AgentID, lookTimeout, script(name, append(w.args(), args...)...))
 	if exitStatus(err) == noDirectory || lacksWorkspace(err) {
@@ -175,7 +176,7 @@ func (s *Service) addPatches(ctx context.Context, w Worktree, files []File, mask
 	if len(wanted) == 0 {
 		return nil
 	}
-	said, err := s.readChanges(ctx, w, "patches", args...)
+	said, err := s.read(ctx, w, "patches", args...)
 	if err != nil {
 		return err
 	}

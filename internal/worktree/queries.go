@@ -2,8 +2,11 @@ package worktree
 
 import (
 	"context"
+	"database/sql"
+	"time"
 
 	"berth/internal/db"
+	"berth/internal/naming"
 	"berth/internal/repository"
 )
 
@@ -21,6 +24,20 @@ func (s *Service) Load(ctx context.Context, agentID, id string) (Worktree, error
 // LoadAll is [Service.Load] for all of an Agent's worktrees, oldest first.
 func (s *Service) LoadAll(ctx context.Context, agentID string) ([]Worktree, error) {
 	return db.All(ctx, s.DB, scan, selectAll+` WHERE agent_id = ? AND state <> 'failed' ORDER BY rowid`, agentID)
+}
+
+func (s *Service) loadPage(ctx context.Context, agentID string, r db.Range) (db.Page[Worktree], error) {
+	return db.Paged(ctx, s.DB, r, scan, func(w Worktree) string { return naming.Key(w.Name) },
+		selectAll+` WHERE agent_id = :agent AND state <> 'failed' AND name_key > :after ORDER BY name_key LIMIT :limit`, sql.Named("agent", agentID))
+}
+
+// lastFailure returns nil unless someone's latest creation began within the hour and failed.
+func (s *Service) lastFailure(ctx context.Context, agentID, creatorID string) (*Attempt, error) {
+	w, err := db.Get(ctx, s.DB, nil, scan, selectAll+` WHERE agent_id = ? AND creator_id = ? ORDER BY rowid DESC LIMIT 1`, agentID, creatorID)
+	if err != nil || w.State != Failed || time.Since(w.CreatedAt) > time.Hour {
+		return nil, err
+	}
+	return &Attempt{Worktree: w, Failure: w.failure}, nil
 }
 
 // record also finds a creation that failed. It returns the zero Worktree if there is none.

@@ -33,7 +33,7 @@ func (w Worktree) room() chat.Room {
 	dir := path.Join(w.workspace, w.Directory)
 	return chat.Room{AgentID: w.AgentID, ID: w.ID, Place: harness.Place{Workspace: w.workspace, Dir: dir, Briefing: fmt.Sprintf(
 		"This conversation works in a git worktree of the repository %q. Its directory is %s, and its branch is %s, begun from %s. "+
-			"Edit files and run commands in that directory only, and stay on that branch. "+
+			"Edit files and run commands in that directory only, stay on that branch, and follow the repository's own AGENTS.md if it has one. "+
 			"If your access allows pushing, a plain `git push` there publishes the branch.",
 		w.RepositoryRef, dir, w.Branch, w.BaseBranch)}}
 }
@@ -162,9 +162,14 @@ func (s *Service) loadReady(ctx context.Context, agentID, id string) (Worktree, 
 
 // requirePresent refuses a stale worktree. It looks, so it cannot be part of a transaction.
 func (s *Service) requirePresent(ctx context.Context, actor access.Actor, namespaceID, agentID, id string) error {
-	card, err := s.Glance(ctx, actor, namespaceID, agentID, id)
-	if err == nil && card.State == Stale {
-		err = card.requireReady()
+	a, err := s.Authorize(ctx, actor, namespaceID, agentID)
+	if err != nil {
+		return err
 	}
+	w, err := s.loadReady(ctx, agentID, id)
+	if err := cmp.Or(a.RequireActive(), err); err != nil {
+		return err
+	}
+	_, err = s.read(ctx, w, "present")
 	return err
 }

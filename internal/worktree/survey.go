@@ -12,10 +12,13 @@ import (
 )
 
 const (
-	// SurveyInterval is how often git is asked while a live page is open.
-	SurveyInterval = 3 * time.Second
-	// surveyLife is how long after its end a survey may still be shown.
-	surveyLife = 4 * SurveyInterval
+	// PollInterval is how often a live page should ask, to see changes to files.
+	PollInterval = 2 * time.Second
+	// Between two surveys for live pages, git rests restFactor times as long as it worked.
+	restFactor       = 10
+	minRest, maxRest = time.Second, 30 * time.Second
+	// grace is how long a survey may still be shown once the next is due.
+	grace = 5 * PollInterval
 )
 
 // Changes is how a worktree differs from its base branch, as that was last fetched.
@@ -29,8 +32,9 @@ type Changes struct {
 
 // survey is what one command found in all of an Agent's ready worktrees.
 type survey struct {
-	began, ended time.Time
-	findings     map[string]finding
+	// due is when a live page gets the next.
+	began, due time.Time
+	findings   map[string]finding
 }
 
 // finding is zero for a worktree that git could not read.
@@ -61,7 +65,7 @@ func (v *survey) covers(worktrees []Worktree) bool {
 // surveys lets everyone who looks at an Agent's worktrees share one command.
 type surveys struct {
 	underWay keyed.Mutex
-	// latest holds each Agent's *survey, for surveyLife.
+	// latest holds each Agent's *survey, while it may be shown.
 	latest sync.Map
 }
 
@@ -78,7 +82,7 @@ func (s *Service) recentSurvey(ctx context.Context, agentID string, worktrees []
 	if !last.covers(worktrees) {
 		return s.sharedSurvey(ctx, agentID, func(v *survey) bool { return v.covers(worktrees) })
 	}
-	if time.Since(last.ended) < SurveyInterval {
+	if time.Now().Before(last.due) {
 		return last, nil
 	}
 	if lasting, _, end, err := s.tasks.begin(context.Background(), agentID); err == nil {
@@ -112,9 +116,10 @@ func (s *Service) sharedSurvey(ctx context.Context, agentID string, willDo func(
 	if next.findings, err = s.look(ctx, agentID); err != nil {
 		return nil, err
 	}
-	next.ended = time.Now()
+	rest := min(max(restFactor*time.Since(next.began), minRest), maxRest)
+	next.due = time.Now().Add(rest)
 	s.surveys.latest.Store(agentID, next)
-	time.AfterFunc(surveyLife, func() { s.surveys.latest.CompareAndDelete(agentID, next) })
+	time.AfterFunc(rest+grace, func() { s.surveys.latest.CompareAndDelete(agentID, next) })
 	if last != nil && !maps.Equal(last.findings, next.findings) {
 		s.Agents.Changes.Notify(agentID)
 	}

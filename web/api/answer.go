@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/access"
@@ -30,6 +33,34 @@ type answer struct {
 	actor   access.Actor
 	agent   AgentParam
 	turn    chat.Turn
+	follow  follower
+}
+
+// follower is [chat.Service.Follow] for a certain caller and Agent.
+type follower func(ctx context.Context, turn chat.Turn, show func(chat.Turn)) (chat.Turn, error)
+
+// answering describes a route that begins a turn and replies with its answer.
+func (s *server) answering(r route) huma.Operation {
+	description := r.describe()
+	description.Responses = map[string]*huma.Response{strconv.Itoa(http.StatusOK): {
+		Description: "The finished turn, or the events that lead to it if the request accepts " + eventStream,
+		Content: map[string]*huma.MediaType{
+			echo.MIMEApplicationJSON: {Schema: schemaOf[envelope[chat.Turn]](s.huma.OpenAPI().Components.Schemas)},
+			eventStream:              {Schema: &huma.Schema{Type: huma.TypeString}},
+		},
+	}}
+	return description
+}
+
+// answerTo is the reply of such a route.
+func (s *server) answerTo(actor access.Actor, agent AgentParam, turn chat.Turn, follow follower) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		c := humaecho.UnwrapV4(ctx)
+		pending := answer{server: s, request: c.Request(), actor: actor, agent: agent, turn: turn, follow: follow}
+		if err := pending.deliver(c); err != nil {
+			c.Error(err)
+		}
+	}}
 }
 
 // deliver sends the answer in the form that the request accepts.
@@ -72,7 +103,7 @@ func (a answer) stream(ctx context.Context, stream wire.Stream) error {
 func (a answer) await(ctx context.Context, progress func(chat.Turn)) (chat.Turn, error) {
 	ctx, stop := a.server.Access.While(ctx, a.permitted)
 	defer stop()
-	turn, err := a.server.Chats.Follow(ctx, a.actor, a.agent.NamespaceID, a.agent.AgentID, a.turn, progress)
+	turn, err := a.follow(ctx, a.turn, progress)
 	if err != nil {
 		return turn, cmp.Or(context.Cause(ctx), err)
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/chat"
+	"berth/templates/agents"
 )
 
 func (con *Console) mountApprovals(g *echo.Group) {
@@ -15,5 +16,6 @@ func decideApproval(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.stayOr(r.links.Agent(r.id(), "/chat", "session", r.posted("session")))
+	from := agents.ChatView{WorktreeID: r.posted("worktree")}
+	return r.stayOr(r.links.Agent(r.id(), from.Page(), "session", r.posted("session")))
 }

@@ -11,22 +11,24 @@ import (
 func showChat(r *request) error { return r.renderChat(r.QueryParam("session"), "", nil) }
 
 func streamChat(r *request) error {
-	var shape string
 	return r.streamAgent(0, func(live *liveRegions) error {
 		view, err := r.chat(r.QueryParam("session"))
 		if err != nil {
 			return err
 		}
-		// While a reply grows, only its own turn is sent again.
-		last := view.LastTurn()
-		if next := fmt.Sprint(last.ID, last.State, view.Agent.Runtime.Status); next != shape {
-			shape, err = next, live.show(agents.TranscriptID, agents.Transcript(view))
-		} else if last.State == chat.Answering {
-			err = live.show(agents.TurnID(last), agents.Turn(view, last))
-		}
-		return errors.Join(err, live.showHeader(view.Header),
-			live.show(agents.ApprovalsID, agents.OthersApprovals(view)), live.show(agents.ChatControlsID, agents.ChatControls(view)))
+		return errors.Join(live.showConversation(view), live.showHeader(view.Header), live.show(agents.ApprovalsID, agents.OthersApprovals(view)))
 	})
+}
+
+// showConversation sends only the last turn again while its reply grows.
+func (l *liveRegions) showConversation(view agents.ChatView) (err error) {
+	last := view.LastTurn()
+	if shape := fmt.Sprint(last.ID, last.State, view.Agent.Runtime.Status); shape != l.transcriptShape {
+		l.transcriptShape, err = shape, l.show(agents.TranscriptID, agents.Transcript(view))
+	} else if last.State == chat.Answering {
+		err = l.show(agents.TurnID(last), agents.Turn(view, last))
+	}
+	return errors.Join(err, l.show(agents.ChatControlsID, agents.ChatControls(view)))
 }
 
 func sendMessage(r *request) error {

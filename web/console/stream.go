@@ -33,6 +33,8 @@ type liveRegions struct {
 	r      *request
 	stream wire.Stream
 	sent   map[string]string
+	// transcriptShape changes whenever a whole transcript must be sent again.
+	transcriptShape string
 }
 
 // streamAgent calls refresh now, after each change of the Agent or loss of access,

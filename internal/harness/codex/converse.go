@@ -18,7 +18,7 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 	}
 	defer server.close()
 
-	threadID, instructions, err := server.prepare(ctx, turn.Session)
+	threadID, instructions, err := server.prepare(ctx, turn)
 	if err != nil {
 		return talk.Explain(ctx, err)
 	}
@@ -26,7 +26,7 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 	if err != nil {
 		return talk.Explain(ctx, err)
 	}
-	turnID, err := server.startTurn(ctx, threadID, instructions, turn.Message)
+	turnID, err := server.startTurn(ctx, threadID, instructions, turn)
 	run := newRun(turnID, turn.Servers, emit)
 	if err == nil {
 		err = server.follow(ctx, run, &asker{
@@ -56,8 +56,8 @@ func (c *connection) follow(ctx context.Context, run *run, questions *asker) err
 }
 
 // prepare readies a session's thread for a turn.
-func (c *connection) prepare(ctx context.Context, session string) (threadID string, instructions object, err error) {
-	thread, err := c.openThread(ctx, session)
+func (c *connection) prepare(ctx context.Context, turn harness.Turn) (threadID string, instructions object, err error) {
+	thread, err := c.openThread(ctx, turn.Session)
 	if err != nil {
 		return "", nil, err
 	}
@@ -67,11 +67,11 @@ func (c *connection) prepare(ctx context.Context, session string) (threadID stri
 			return "", nil, err
 		}
 	}
-	instructions, err = c.readInstructions(ctx, thread.Cwd)
+	instructions, err = c.readInstructions(ctx, cmp.Or(turn.Place.Workspace, thread.Cwd), turn.Place.Briefing)
 	return thread.ID, instructions, err
 }
 
-func (c *connection) startTurn(ctx context.Context, threadID string, instructions object, message string) (string, error) {
+func (c *connection) startTurn(ctx context.Context, threadID string, instructions object, turn harness.Turn) (string, error) {
 	patient, cancel := talk.Lingering(ctx)
 	defer cancel()
 
@@ -80,11 +80,15 @@ func (c *connection) startTurn(ctx context.Context, threadID string, instruction
 			ID string `json:"id"`
 		} `json:"turn"`
 	}
-	err := c.call(patient, "turn/start", object{
+	params := object{
 		"threadId":          threadID,
-		"input":             []object{{"type": "text", "text": message}},
+		"input":             []object{{"type": "text", "text": turn.Message}},
 		"additionalContext": instructions,
-	}, &started)
+	}
+	if turn.Place.Dir != "" {
+		params["cwd"] = turn.Place.Dir
+	}
+	err := c.call(patient, "turn/start", params, &started)
 	return started.Turn.ID, err
 }
 

@@ -14,11 +14,14 @@ import (
 // maxPartBytes stays under the 40,000 bytes at which Codex cuts an entry.
 const maxPartBytes = 36 << 10
 
-// readInstructions returns the workspace files, as they are now, in the form of
-// a turn's additionalContext. Codex adds an entry to the conversation only when
-// it has changed, and keeps it through a compaction.
-func (c *connection) readInstructions(ctx context.Context, dir string) (object, error) {
+// readInstructions returns the workspace files, as they are now, and any briefing,
+// in the form of a turn's additionalContext. Codex adds an entry to the
+// conversation only when it has changed, and keeps it through a compaction.
+func (c *connection) readInstructions(ctx context.Context, dir, briefing string) (object, error) {
 	entries := object{}
+	if briefing != "" {
+		entries["place"] = object{"kind": "application", "value": briefing}
+	}
 	for _, name := range workspace.Names() {
 		text, err := c.readFile(ctx, path.Join(dir, name))
 		if err != nil {

@@ -20,7 +20,13 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 
 	run := newRun(rand.Text(), emit)
 	sessionKey := "berth:" + turn.Session
-	err = send(ctx, gateway, sessionKey, run.id, turn.Message)
+	if turn.Place.Dir != "" {
+		// For a session that exists, this only confirms its directory.
+		if err := gateway.call(ctx, "sessions.create", object{"key": sessionKey, "cwd": turn.Place.Dir}); err != nil {
+			return talk.Explain(ctx, err)
+		}
+	}
+	err = send(ctx, gateway, sessionKey, run.id, turn)
 	for err == nil && !run.over {
 		var event frame
 		if event, err = gateway.next(ctx); err == nil {
@@ -34,18 +40,23 @@ func (h *Harness) Converse(ctx context.Context, to harness.Endpoint, turn harnes
 	return talk.Explain(ctx, err)
 }
 
-func send(ctx context.Context, gateway *connection, sessionKey, runID, message string) error {
+func send(ctx context.Context, gateway *connection, sessionKey, runID string, turn harness.Turn) error {
 	patient, cancel := talk.Lingering(ctx)
 	defer cancel()
 
-	return gateway.call(patient, "chat.send", object{
+	params := object{
 		"sessionKey":     sessionKey,
 		"idempotencyKey": runID,
-		"message":        message,
+		"message":        turn.Message,
 		"queueMode":      "interrupt",
 		// A message such as "/model x" must not alter the deployed version.
 		"suppressCommandInterpretation": true,
-	})
+	}
+	if turn.Place.Briefing != "" {
+		// The gateway puts it before the message.
+		params["systemProvenanceReceipt"] = turn.Place.Briefing
+	}
+	return gateway.call(patient, "chat.send", params)
 }
 
 // abort stops a run if the gateway can still be reached. It connects anew,
