@@ -16,6 +16,7 @@ CREATE TABLE repositories (
     run_script       TEXT NOT NULL,
     -- Whoever chose the URL. Berth connects to it as far as they may reach.
     registered_by    TEXT REFERENCES principals ON DELETE SET NULL,
+    generation       INTEGER NOT NULL DEFAULT 1,
     created_at       DATETIME NOT NULL,
     UNIQUE (namespace_id, name_key)
 );

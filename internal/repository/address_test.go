@@ -16,7 +16,7 @@ func TestCloneAddressesAreTakenAsPeopleCopyThem(t *testing.T) {
 	t.Parallel()
 	for typed, stored := range map[string]string{
 		"https://github.com/acme/api.git":                   "https://github.com/acme/api.git",
-		" https://GitHub.com/Acme/api/\r\n":                 "https://github.com/Acme/api",
+		"\thttps://GitHub.com/Acme/api/ \r\n":               "https://github.com/Acme/api",
 		"github.com/acme/api":                               "https://github.com/acme/api",
 		"git.example.com:8443/acme/api.git/":                "https://git.example.com:8443/acme/api.git",
 		"https://github.com/acme/api?tab=readme#top":        "https://github.com/acme/api",

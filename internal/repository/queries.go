@@ -15,7 +15,7 @@ import (
 const (
 	table   = "repositories"
 	columns = `id, namespace_id, name, description, url, allowed_profiles, coalesce(secret_id, ''), username,
-		setup_script, run_script, coalesce(registered_by, ''), created_at`
+		setup_script, run_script, coalesce(registered_by, ''), generation, created_at`
 	selectAll = `SELECT ` + columns + ` FROM ` + table
 )
 
@@ -79,7 +79,7 @@ func scanWith(row db.Row, more ...any) (r Repository, err error) {
 	var secretID string
 	err = row.Scan(append([]any{
 		&r.ID, &r.NamespaceID, &r.Ref, &r.Description, &r.URL, db.JSON(&r.AllowedProfiles), &secretID, &r.Username,
-		&r.SetupScript, &r.RunScript, &r.registrant.ID, &r.CreatedAt,
+		&r.SetupScript, &r.RunScript, &r.registrant.ID, &r.Generation, &r.CreatedAt,
 	}, more...)...)
 	if secretID != "" {
 		r.SecretRef = new(secret.RefTo(r.NamespaceID, secretID))

@@ -38,7 +38,9 @@ type Repository struct {
 	ID          string `json:"id"`
 	NamespaceID string `json:"namespaceId"`
 	Input
-	CreatedAt time.Time `json:"createdAt"`
+	// Generation counts its edits.
+	Generation int       `json:"generation"`
+	CreatedAt  time.Time `json:"createdAt"`
 
 	registrant access.Actor
 }
@@ -62,6 +64,9 @@ type Settings struct {
 
 // Patch changes the fields that are not nil.
 type Patch struct {
+	// ExpectedGeneration, unless it is zero, must be the repository's.
+	ExpectedGeneration int
+
 	URL, Username, Description, SetupScript, RunScript *string
 	AllowedProfiles                                    *[]Profile
 	// SecretRef points to nil to go without a token.

@@ -72,8 +72,13 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err != nil {
 			return err
 		}
-		next, settingsErr := stored, error(nil)
-		next.Settings, settingsErr = patch.appliedTo(stored.Settings).tidy()
+		if cmp.Or(patch.ExpectedGeneration, stored.Generation) != stored.Generation {
+			return fault.New(fault.ResourceConflict, "Someone has changed this repository since you opened it. It now permits %s, at %s. Check its other settings too before you save again",
+				labels(stored.AllowedProfiles), stored.URL)
+		}
+		settings, settingsErr := patch.appliedTo(stored.Settings).tidy()
+		next := stored
+		next.Settings = settings
 		if newURL != "" {
 			next.URL, next.registrant = newURL, actor
 		}
@@ -120,7 +125,7 @@ func (s *Service) requireToken(ctx context.Context, actor access.Actor, namespac
 func (s *Service) save(ctx context.Context, r Repository) (Repository, error) {
 	err := s.DB.Exec(ctx, `
 		UPDATE repositories SET description = ?, url = ?, allowed_profiles = ?, secret_id = nullif(?, ''), username = ?,
-		                        setup_script = ?, run_script = ?, registered_by = nullif(?, '')
+		                        setup_script = ?, run_script = ?, registered_by = nullif(?, ''), generation = generation + 1
 		WHERE id = ?`,
 		r.Description, r.URL, db.JSON(r.AllowedProfiles), r.SecretID(), r.Username, r.SetupScript, r.RunScript, r.registrant.ID, r.ID)
 	if err != nil {

@@ -23,13 +23,14 @@ type RepositoryParam struct {
 
 // repositoryPatch is the JSON form of [repository.Patch].
 type repositoryPatch struct {
-	URL             *string               `json:"url,omitempty"`
-	AllowedProfiles *[]repository.Profile `json:"allowedProfiles,omitempty" doc:"An Agent loses a profile as soon as it is taken out."`
-	SecretRef       clearable[secret.Ref] `json:"secretRef,omitzero" doc:"Null goes without a token."`
-	Username        *string               `json:"username,omitempty"`
-	Description     *string               `json:"description,omitempty"`
-	SetupScript     *string               `json:"setupScript,omitempty"`
-	RunScript       *string               `json:"runScript,omitempty"`
+	ExpectedGeneration int                   `json:"expectedGeneration,omitempty" doc:"If given, an edit since then is a conflict."`
+	URL                *string               `json:"url,omitempty"`
+	AllowedProfiles    *[]repository.Profile `json:"allowedProfiles,omitempty" doc:"An Agent loses a profile as soon as it is taken out."`
+	SecretRef          clearable[secret.Ref] `json:"secretRef,omitzero" doc:"Null goes without a token."`
+	Username           *string               `json:"username,omitempty"`
+	Description        *string               `json:"description,omitempty"`
+	SetupScript        *string               `json:"setupScript,omitempty"`
+	RunScript          *string               `json:"runScript,omitempty"`
 }
 
 type updateRepositoryRequest struct {
@@ -81,6 +82,7 @@ func (s *server) repositoryRoutes() {
 			return s.Repositories.Update(ctx, actor, in.NamespaceID, in.RepositoryID, repository.Patch{
 				URL: in.Body.URL, AllowedProfiles: in.Body.AllowedProfiles, SecretRef: in.Body.SecretRef.value, Username: in.Body.Username,
 				Description: in.Body.Description, SetupScript: in.Body.SetupScript, RunScript: in.Body.RunScript,
+				ExpectedGeneration: in.Body.ExpectedGeneration,
 			})
 		})
 

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -50,7 +51,7 @@ func showNewRepository(r *request) error {
 }
 
 func postNewRepository(r *request) error {
-	return r.submitRepository(r.postedRepository(), func(in repository.Input) (repository.Repository, error) {
+	return r.submitRepository(new(r.postedRepository()), func(in repository.Input) (repository.Repository, error) {
 		return r.app.Repositories.Create(r.ctx, r.actor, r.namespaceID, in)
 	})
 }
@@ -64,7 +65,7 @@ func showRepositoryEditor(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.renderRepositoryForm(repositories.Form{ID: saved.ID, Input: saved.Input, Secret: cmp.Or(token.Name, saved.SecretID())}, nil)
+	return r.renderRepositoryForm(repositories.Form{ID: saved.ID, Generation: saved.Generation, Input: saved.Input, Secret: cmp.Or(token.Name, saved.SecretID())}, nil)
 }
 
 func postRepositoryEditor(r *request) error {
@@ -73,11 +74,13 @@ func postRepositoryEditor(r *request) error {
 		return err
 	}
 	form := r.postedRepository()
-	form.ID, form.Ref = saved.ID, saved.Ref
-	return r.submitRepository(form, func(in repository.Input) (repository.Repository, error) {
+	opened, _ := strconv.Atoi(r.posted("generation"))
+	form.ID, form.Ref, form.Generation = saved.ID, saved.Ref, opened
+	return r.submitRepository(&form, func(in repository.Input) (repository.Repository, error) {
+		form.Generation = saved.Generation // A refusal tells of the other edit, so the next save may replace it.
 		return r.app.Repositories.Update(r.ctx, r.actor, r.namespaceID, saved.ID, repository.Patch{
 			URL: &in.URL, AllowedProfiles: &in.AllowedProfiles, SecretRef: &in.SecretRef, Username: &in.Username,
-			Description: &in.Description, SetupScript: &in.SetupScript, RunScript: &in.RunScript,
+			Description: &in.Description, SetupScript: &in.SetupScript, RunScript: &in.RunScript, ExpectedGeneration: opened,
 		})
 	})
 }
@@ -103,10 +106,10 @@ func (r *request) postedRepository() repositories.Form {
 }
 
 // submitRepository saves the form, or only tries its settings if that was asked for.
-func (r *request) submitRepository(form repositories.Form, save func(repository.Input) (repository.Repository, error)) error {
+func (r *request) submitRepository(form *repositories.Form, save func(repository.Input) (repository.Repository, error)) error {
 	secretID, err := r.secretCalled(strings.TrimSpace(form.Secret))
 	if err != nil {
-		return r.renderRepositoryForm(form, err)
+		return r.renderRepositoryForm(*form, err)
 	}
 	in := form.Input
 	if in.Ref = strings.TrimSpace(in.Ref); secretID != "" {
@@ -114,11 +117,11 @@ func (r *request) submitRepository(form repositories.Form, save func(repository.
 	}
 	if form.Tested {
 		form.Reached, err = r.app.GitProxy.TestSettings(r.ctx, r.actor, r.namespaceID, in.Settings)
-		return r.renderRepositoryForm(form, err)
+		return r.renderRepositoryForm(*form, err)
 	}
 	saved, err := save(in)
 	if err != nil {
-		return r.renderRepositoryForm(form, err)
+		return r.renderRepositoryForm(*form, err)
 	}
 	return r.done("Saved the repository “"+saved.Ref+"”", r.links.Repository(saved.ID, ""))
 }

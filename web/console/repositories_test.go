@@ -48,6 +48,19 @@ func TestARepositoryIsTriedRegisteredEditedAndDeletedWithoutJavaScript(t *testin
 	assert.Contains(t, tab.Press("Delete repository").Text("main"), "No repositories yet")
 }
 
+func TestAStaleEditDoesNotSilentlyBringBackAProfile(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	editor := "/repositories/" + s.offer("api", repository.Profiles()...).ID + "/edit"
+	first, second := s.Browser(s.Admin).Open(editor), s.Browser(s.Admin).Open(editor)
+	first.Tick("#git-full", false).Press("#save")
+
+	second.Fill("Description (optional)", "Ours").Press("#save")
+	assert.Contains(t, second.Text("main"), "It now permits Read or Contribute, at")
+	assert.Equal(t, "Ours", second.Value("Description (optional)"))
+	assert.Equal(t, "Read, Contribute, Full", second.Press("#save").Text("#profiles"))
+}
+
 func TestARepositorysPagesOfferOnlyWhatTheirViewerMayDo(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -182,7 +182,7 @@ func TestAViewerIsOfferedOnlyTheTabsThatRead(t *testing.T) {
 	s := newSite(t)
 	tab := s.Browser(s.person(access.Viewer)).Open("/agents/" + s.Agent("Triage").ID)
 
-	assert.Equal(t, []string{"Overview", "Configuration", "Plugins", "Channels", "Authentication", "Versions", "Access"}, tab.Texts(".tabs a"))
+	assert.Equal(t, []string{"Overview", "Configuration", "Plugins", "Channels", "Authentication", "Repositories", "Versions", "Access"}, tab.Texts(".tabs a"))
 	for _, name := range []string{"Configuration", "Plugins", "Channels"} {
 		assert.False(t, tab.Follow(name).Has("main button"), name)
 	}
