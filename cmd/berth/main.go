@@ -16,7 +16,9 @@ import (
 	"berth/internal/chatgpt"
 	"berth/internal/installation"
 	"berth/internal/provider"
+	"berth/internal/remote"
 	"berth/internal/slack"
+	"berth/internal/terminal"
 	"berth/internal/toolchain"
 )
 
@@ -56,7 +58,7 @@ func main() {
 	// The first signal asks for a graceful end; a second one ends Berth at once.
 	context.AfterFunc(ctx, stop)
 	command.BindTo(ctx, (*context.Context)(nil))
-	command.FatalIfErrorf(command.Run(flags.logger()))
+	command.FatalIfErrorf(remote.Explain(command.Run(flags.logger(), terminal.New(os.Stdin, os.Stdout, os.Stderr))))
 }
 
 // forgetEmptyVariables makes "BERTH_DATA=" mean the default, as it does to whoever

@@ -1,0 +1,71 @@
+// Package remote holds the commands that work on a running Berth through its
+// API. Each is a struct of flags for kong, whose Run method takes a context and
+// a [terminal.Terminal].
+package remote
+
+import (
+	"context"
+	"os"
+
+	"berth/internal/client"
+	"berth/internal/namespace"
+	"berth/internal/terminal"
+)
+
+// KeyVariable holds the API key. It has no flag, since a command line is public.
+const KeyVariable = "BERTH_API_KEY"
+
+// ServerFlags are those of every command that calls the API.
+type ServerFlags struct {
+	URL  string `default:"http://127.0.0.1:8700" placeholder:"URL" help:"Berth's public URL. The default is ${default}. The key comes from BERTH_API_KEY."`
+	JSON bool   `help:"Print the result as JSON."`
+}
+
+// Flags are those of a command that works in one Namespace.
+type Flags struct {
+	ServerFlags
+	Namespace string `short:"n" placeholder:"NAME" predictor:"namespace" help:"Name or ID of the Namespace. The default is your only one, or else the one named default."`
+}
+
+// Session is what a command works with.
+type Session struct {
+	*terminal.Terminal
+	API *client.Client
+	// Namespace is set if the command has [Flags].
+	Namespace namespace.Namespace
+
+	wantsJSON bool
+}
+
+// Open makes no request yet.
+func (f ServerFlags) Open(t *terminal.Terminal) (*Session, error) {
+	api, err := client.New(f.URL, os.Getenv(KeyVariable))
+	return &Session{Terminal: t, API: api, wantsJSON: f.JSON}, err
+}
+
+// Open finds the Namespace.
+func (f Flags) Open(ctx context.Context, t *terminal.Terminal) (*Session, error) {
+	s, err := f.ServerFlags.Open(t)
+	if err != nil {
+		return nil, err
+	}
+	s.Namespace, err = s.API.Namespace(ctx, f.Namespace)
+	return s, err
+}
+
+// Path puts a path such as "/agents" beneath the Namespace.
+func (s *Session) Path(beneath string) string { return "/namespaces/" + s.Namespace.ID + beneath }
+
+// Show writes a command's result: as JSON if that was asked for, or else with forPeople.
+func (s *Session) Show(result any, forPeople func()) error {
+	if s.wantsJSON {
+		return s.JSON(result)
+	}
+	forPeople()
+	return s.Err()
+}
+
+// Done is [Session.Show] with one line for people.
+func (s *Session) Done(result any, format string, args ...any) error {
+	return s.Show(result, func() { s.Linef(format, args...) })
+}
