@@ -12,6 +12,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/manager/policy"
 	"berth/internal/plugin"
 	"berth/internal/repository"
 	"berth/internal/workspace"
@@ -33,6 +34,8 @@ type Agent struct {
 	ExecutionMode    compute.Mode      `json:"executionMode"`
 	Plugins          plugin.Selections `json:"plugins"`
 	RepositoryAccess repository.Access `json:"repositoryAccess"`
+	// ManagerPermissions decide each call of the agent_manager tool.
+	ManagerPermissions policy.Rules `json:"managerPermissions"`
 	// NativeAdmin asks for browser chat.
 	NativeAdmin  bool         `json:"nativeAdmin"`
 	DesiredState DesiredState `json:"desiredRuntimeState"`
@@ -73,6 +76,8 @@ type Options struct {
 	Plugins          plugin.Selections  `json:"plugins,omitempty"`
 	RepositoryAccess *repository.Access `json:"repositoryAccess,omitempty"`
 	NativeAdmin      bool               `json:"nativeAdmin,omitempty"`
+	// ManagerPermissions are [policy.Default] if left out.
+	ManagerPermissions policy.Rules `json:"managerPermissions,omitzero" required:"false"`
 	// Files that are left out get their default text.
 	InitialFiles workspace.Files `json:"initialWorkspaceFiles,omitempty"`
 	// WorkspaceDefaultsID, if given, must identify today's default files.
@@ -108,6 +113,8 @@ type Patch struct {
 	Plugins     plugin.Selections
 	// RepositoryAccess narrows at once, and widens at the next deploy.
 	RepositoryAccess *repository.Access
+	// ManagerPermissions count from the next call.
+	ManagerPermissions policy.Rules
 	// InitialFiles can change only until the first deploy has succeeded.
 	InitialFiles workspace.Files
 }

@@ -32,6 +32,7 @@ func (s *Service) Preflight(ctx context.Context, actor access.Actor, namespaceID
 		s.checkModel(ctx, actor, p.Configuration),
 		s.CheckTopology(ctx, namespaceID, p.Configuration.Values, p.Options),
 		s.checkRepositories(ctx, actor, namespaceID, p),
+		p.ManagerPermissions.Check(),
 		filesErr,
 		s.checkName(ctx, namespaceID, p),
 	)

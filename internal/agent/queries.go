@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/db"
+	"berth/internal/manager/policy"
 	"berth/internal/naming"
 	"berth/internal/plugin"
 	"berth/internal/workspace"
@@ -19,7 +20,7 @@ const selectColumns = `
 	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
 	       (SELECT model FROM configurations WHERE id = a.configuration_id), (SELECT harness FROM configurations WHERE id = a.configuration_id),
 	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin, a.plugins,
-	       a.repository_access, a.desired_state, a.status,
+	       a.repository_access, a.manager_permissions, a.desired_state, a.status,
 	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
 	       CASE a.status WHEN 'deleting' THEN EXISTS (
 	           SELECT 1 FROM deletions WHERE agent_id = a.id AND state = 'failed') ELSE 0 END,
@@ -88,18 +89,23 @@ func (s *Service) observe(a *Agent) {
 // scanRecord reads what is stored, which leaves out the status.
 func scanRecord(row db.Row) (Agent, error) {
 	var (
-		a                     Agent
-		auth                  flatAuth
-		plugins, repositories string
+		a                              Agent
+		auth                           flatAuth
+		plugins, repositories, manager string
 	)
 	// Named string types are scanned as strings, which needs no reflection.
 	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness),
 		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin, &plugins,
-		&repositories, (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
+		&repositories, &manager, (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
 		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,
 		&a.stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
 	a.HarnessAuth, a.ExecutionMode = auth.in(a.NamespaceID), a.Harness.Mode()
-	// Most Agents have neither, and a list need not parse that.
+	// Most Agents have none of these, and a list need not parse that.
+	if manager == "" {
+		a.ManagerPermissions = policy.Default()
+	} else if err == nil {
+		err = json.Unmarshal([]byte(manager), &a.ManagerPermissions)
+	}
 	if a.RepositoryAccess = a.RepositoryAccess.Complete(); err == nil && repositories != "" {
 		err = json.Unmarshal([]byte(repositories), &a.RepositoryAccess)
 	}

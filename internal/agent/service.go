@@ -70,6 +70,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err := s.storeRepositories(ctx, actor, target, in.RepositoryAccess.Complete(), true); err != nil {
 			return err
 		}
+		if err := s.storeManagerPermissions(ctx, target.ID, in.ManagerPermissions); err != nil {
+			return err
+		}
 		if err := s.stageFiles(ctx, target.ID, files); err != nil {
 			return err
 		}

@@ -31,13 +31,8 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err := s.store(ctx, a); err != nil {
 			return err
 		}
-		if err := s.storePlugins(ctx, id, patch.Plugins); err != nil {
+		if err := s.storeTools(ctx, actor, a, patch); err != nil {
 			return err
-		}
-		if patch.RepositoryAccess != nil {
-			if err := s.storeRepositories(ctx, actor, access.Agent(namespaceID, id), patch.RepositoryAccess.Complete(), false); err != nil {
-				return err
-			}
 		}
 		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
 			return err
@@ -103,6 +98,17 @@ func (s *Service) store(ctx context.Context, a Agent) error {
 		WHERE id = ?`,
 		a.Name, naming.Key(a.Name), a.ConfigurationID, a.NativeAdmin, auth.method, auth.secretKind, auth.secretID, auth.sourceID, a.ID)
 	return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
+}
+
+// storeTools saves the parts of a patch that say what the Agent can work with.
+func (s *Service) storeTools(ctx context.Context, actor access.Actor, a Agent, patch Patch) error {
+	if err := s.storePlugins(ctx, a.ID, patch.Plugins); err != nil {
+		return err
+	}
+	if err := s.storeManagerPermissions(ctx, a.ID, patch.ManagerPermissions); err != nil || patch.RepositoryAccess == nil {
+		return err
+	}
+	return s.storeRepositories(ctx, actor, access.Agent(a.NamespaceID, a.ID), patch.RepositoryAccess.Complete(), false)
 }
 
 // swapConfiguration moves actor's own hold from the Configuration that an Agent

@@ -158,6 +158,7 @@ func (r *rollout) start(ctx context.Context) error {
 	if err := r.openSecrets(ctx); err != nil {
 		return err
 	}
+	r.offerManager()
 	// The old process goes first, so that whatever runs is what is on record.
 	if err := r.Driver.Stop(ctx, r.agent.ID); err != nil {
 		return err

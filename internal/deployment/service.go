@@ -229,7 +229,7 @@ func (s *Service) SnapshotOf(ctx context.Context, a agent.Agent) (Snapshot, erro
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot := Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin, a.Plugins, map[string]Server{}, nil}
+	snapshot := Snapshot{config.Values, config.SecretBindings, a.HarnessAuth, a.ExecutionMode, a.NativeAdmin, a.Plugins, map[string]Server{}, nil, a.WantsManager()}
 	for _, id := range a.Plugins.IDs(plugin.Server) {
 		server, err := s.Agents.Servers.Find(ctx, a.NamespaceID, id)
 		if err != nil {

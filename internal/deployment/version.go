@@ -50,6 +50,8 @@ type Snapshot struct {
 	// Servers holds each MCP server among the Plugins, by ID, as it was registered then.
 	Servers      map[string]Server    `json:"mcpServers,omitempty"`
 	Repositories []repository.Binding `json:"repositories,omitempty"`
+	// AgentManager is whether the runtime is offered that tool. What a call may do is not frozen.
+	AgentManager bool `json:"agentManager,omitempty"`
 }
 
 // Server is a frozen MCP server. One that is not enabled has only its name.

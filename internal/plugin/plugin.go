@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"berth/internal/naming"
 )
@@ -136,6 +137,8 @@ type Endpoint struct {
 	Name, URL string
 	// Token is empty for a server that needs none.
 	Token string
+	// CallLimit is how long one call may take, if not as long as the runtime allows.
+	CallLimit time.Duration
 }
 
 // Controls are the parts of a [Selection] that a runtime enforces for one

@@ -6,6 +6,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/db"
+	"berth/internal/manager/policy"
 	"berth/internal/plugin"
 	"berth/internal/repository"
 	"berth/internal/workspace"
@@ -13,13 +14,14 @@ import (
 
 // agentPatch is the JSON form of [agent.Patch].
 type agentPatch struct {
-	Name             *string                      `json:"name,omitempty"`
-	ConfigurationID  *string                      `json:"configurationId,omitempty"`
-	HarnessAuth      clearable[agent.HarnessAuth] `json:"harnessAuth,omitzero" doc:"Null drops the key."`
-	NativeAdmin      *bool                        `json:"nativeAdmin,omitempty"`
-	Plugins          plugin.Selections            `json:"plugins,omitempty" doc:"Replaced whole."`
-	RepositoryAccess *repository.Access           `json:"repositoryAccess,omitempty" doc:"Replaced whole. Less access counts at once, and more at the next deploy."`
-	InitialFiles     workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
+	Name               *string                      `json:"name,omitempty"`
+	ConfigurationID    *string                      `json:"configurationId,omitempty"`
+	HarnessAuth        clearable[agent.HarnessAuth] `json:"harnessAuth,omitzero" doc:"Null drops the key."`
+	NativeAdmin        *bool                        `json:"nativeAdmin,omitempty"`
+	Plugins            plugin.Selections            `json:"plugins,omitempty" doc:"Replaced whole."`
+	RepositoryAccess   *repository.Access           `json:"repositoryAccess,omitempty" doc:"Replaced whole. Less access counts at once, and more at the next deploy."`
+	ManagerPermissions policy.Rules                 `json:"managerPermissions,omitempty" doc:"Replaced whole. They count from the next call of agent_manager."`
+	InitialFiles       workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
 }
 
 func (s *server) agentRoutes() {
@@ -48,7 +50,7 @@ func (s *server) agentRoutes() {
 			return s.Agents.Update(ctx, actor, in.NamespaceID, in.AgentID, agent.Patch{
 				Name: in.Body.Name, ConfigurationID: in.Body.ConfigurationID,
 				HarnessAuth: in.Body.HarnessAuth.value, NativeAdmin: in.Body.NativeAdmin, Plugins: in.Body.Plugins, InitialFiles: in.Body.InitialFiles,
-				RepositoryAccess: in.Body.RepositoryAccess,
+				RepositoryAccess: in.Body.RepositoryAccess, ManagerPermissions: in.Body.ManagerPermissions,
 			})
 		})
 }

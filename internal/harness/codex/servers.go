@@ -50,6 +50,9 @@ func serverSettings(selections plugin.Selections, servers map[string]plugin.Endp
 		if servers[id].Token != "" {
 			one["bearer_token_env_var"] = tokenVariable(alias)
 		}
+		if limit := servers[id].CallLimit; limit > 0 {
+			one["tool_timeout_sec"] = limit.Seconds()
+		}
 		all[alias] = one
 	}
 	return all

@@ -30,6 +30,9 @@ func applyServers(config object, spec harness.Spec) map[string]string {
 			tokens[variable] = endpoint.Token
 			server["headers"] = object{"Authorization": "Bearer ${" + variable + "}"}
 		}
+		if endpoint.CallLimit > 0 {
+			server["requestTimeoutMs"] = endpoint.CallLimit.Milliseconds()
+		}
 		if filter := toolFilter(spec.Plugins[id]); len(filter) > 0 {
 			server["toolFilter"] = filter
 		}

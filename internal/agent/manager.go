@@ -1,0 +1,20 @@
+package agent
+
+import (
+	"context"
+
+	"berth/internal/db"
+	"berth/internal/manager/policy"
+)
+
+// WantsManager reports whether the agent_manager tool could do anything for the Agent.
+func (a Agent) WantsManager() bool {
+	return len(a.RepositoryAccess.Repositories) > 0 && !a.ManagerPermissions.DeniesAll()
+}
+
+func (s *Service) storeManagerPermissions(ctx context.Context, agentID string, rules policy.Rules) error {
+	if err := rules.Check(); err != nil || rules == nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE agents SET manager_permissions = ? WHERE id = ?`, db.JSON(rules), agentID)
+}
