@@ -60,6 +60,7 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	root.Match(probes, "/readyz", s.ready)
 	offlineEcho := echo.WrapHandler(http.StripPrefix(publicURL.Path+offline.Path, offline.Handler()))
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
+	s.mountManager(root)
 	s.console.Mount(s.router)
 	api.Mount(s.router, publicURL.Path, a, sessions, func(token string) string { return publicURL.String() + console.WelcomePath(token) })
 

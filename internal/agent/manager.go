@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"maps"
 
 	"berth/internal/db"
 	"berth/internal/manager/policy"
@@ -16,5 +17,9 @@ func (s *Service) storeManagerPermissions(ctx context.Context, agentID string, r
 	if err := rules.Check(); err != nil || rules == nil {
 		return err
 	}
-	return s.DB.Exec(ctx, `UPDATE agents SET manager_permissions = ? WHERE id = ?`, db.JSON(rules), agentID)
+	var stored any = db.JSON(rules)
+	if maps.Equal(rules, policy.Default()) {
+		stored = ""
+	}
+	return s.DB.Exec(ctx, `UPDATE agents SET manager_permissions = ? WHERE id = ?`, stored, agentID)
 }

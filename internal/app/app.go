@@ -35,6 +35,8 @@ import (
 	"berth/internal/jobs"
 	"berth/internal/legacy"
 	"berth/internal/live"
+	"berth/internal/manager"
+	"berth/internal/manager/policy"
 	"berth/internal/mcpserver"
 	"berth/internal/namespace"
 	"berth/internal/preset"
@@ -111,6 +113,7 @@ type App struct {
 	Files          *editor.Service
 	Chats          *chat.Service
 	Worktrees      *worktree.Service
+	Manager        *manager.Service
 	BrowserChats   *browserchat.Service
 	Idempotency    *idempotency.Keys
 
@@ -178,6 +181,10 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Configurations: a.Configurations, Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
 	}
 	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
+	a.Manager = &manager.Service{
+		DB: database, Access: a.Access, Log: p.Log, ApprovalLimit: policy.ApprovalLimit,
+		Agents: a.Agents, Files: a.Files, Worktrees: a.Worktrees, Deletions: a.Deletions,
+	}
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
 		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,

@@ -9,6 +9,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/deployment"
 	"berth/internal/fault"
+	"berth/internal/manager/policy"
 	"berth/internal/repository"
 	"berth/internal/workspace"
 )
@@ -46,7 +47,7 @@ func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.A
 	if edits.Conflict = nil; err != nil || saved+savedFiles == edits.Settings {
 		return current, err
 	}
-	edits.Conflict = &Conflict{Saved: saved + savedFiles, Typed: settingsText(*typed.Name, typed.RepositoryAccess.Complete(), deployment.Snapshot{
+	edits.Conflict = &Conflict{Saved: saved + savedFiles, Typed: settingsText(*typed.Name, typed.RepositoryAccess.Complete(), typed.ManagerPermissions, deployment.Snapshot{
 		Values: typed.Configuration.Values, SecretBindings: typed.Configuration.SecretBindings, HarnessAuth: typed.HarnessAuth,
 		ExecutionMode: w.form.Draft.Harness.Mode(), NativeAdmin: typed.NativeAdmin, Plugins: typed.Plugins,
 	}) + typedFiles}
@@ -55,13 +56,13 @@ func (w *work) refuseIfStale(ctx context.Context, typed agent.Proposal) (agent.A
 
 func (s *Service) settingsOf(ctx context.Context, a agent.Agent) (string, error) {
 	snapshot, err := s.Deployments.SnapshotOf(ctx, a)
-	return settingsText(a.Name, a.RepositoryAccess, snapshot), err
+	return settingsText(a.Name, a.RepositoryAccess, a.ManagerPermissions, snapshot), err
 }
 
-func settingsText(name string, asked repository.Access, snapshot deployment.Snapshot) string {
+func settingsText(name string, asked repository.Access, rules policy.Rules, snapshot deployment.Snapshot) string {
 	// The form sets neither how a server is registered nor what its choices resolve to.
-	snapshot.Servers, snapshot.Repositories = nil, nil
-	return "Name: " + name + "\n" + accessText(asked) + snapshot.Text()
+	snapshot.Servers, snapshot.Repositories, snapshot.AgentManager = nil, nil, false
+	return "Name: " + name + "\n" + accessText(asked) + managerText(rules) + snapshot.Text()
 }
 
 func accessText(asked repository.Access) string {
@@ -69,6 +70,14 @@ func accessText(asked repository.Access) string {
 	text.WriteString("Default profile: " + asked.DefaultProfile.Label() + "\n")
 	for _, choice := range asked.Repositories {
 		text.WriteString("Repository " + choice.Ref + ": " + cmp.Or(choice.Profile.Label(), "Agent default") + "\n")
+	}
+	return text.String()
+}
+
+func managerText(rules policy.Rules) string {
+	var text strings.Builder
+	for _, action := range policy.Actions() {
+		text.WriteString(action.Label + ": " + rules.For(action).Label() + "\n")
 	}
 	return text.String()
 }

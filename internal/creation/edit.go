@@ -61,7 +61,10 @@ func (w *work) update(ctx context.Context, a agent.Agent, to agent.Proposal) (ag
 			return a, fault.Under("/configuration", err)
 		}
 	}
-	patch := agent.Patch{Name: to.Name, HarnessAuth: &to.HarnessAuth, NativeAdmin: &to.NativeAdmin, Plugins: to.Plugins, RepositoryAccess: to.RepositoryAccess}
+	patch := agent.Patch{
+		Name: to.Name, HarnessAuth: &to.HarnessAuth, NativeAdmin: &to.NativeAdmin, Plugins: to.Plugins,
+		RepositoryAccess: to.RepositoryAccess, ManagerPermissions: to.ManagerPermissions,
+	}
 	if !w.form.Edits.HasWorkspace && a.NeverDeployed() {
 		patch.InitialFiles = to.InitialFiles
 	}

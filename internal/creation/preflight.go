@@ -100,6 +100,7 @@ func (w *work) optionsOf(plan draft.Plan, credential draft.Credential) agent.Opt
 		HarnessFixed:        w.form.Locked() || plan.Draft.Pinned,
 		Plugins:             plan.Plugins,
 		RepositoryAccess:    new(plan.Draft.RepositoryAccess.Complete()),
+		ManagerPermissions:  plan.Draft.ManagerRules(),
 		NativeAdmin:         plan.Draft.BrowserChat,
 		InitialFiles:        plan.Files,
 		WorkspaceDefaultsID: plan.DefaultsID,

@@ -77,7 +77,7 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, a agent.Agent)
 	}
 	saved := draft.Saved{
 		Name: a.Name, Values: config.Values, Bindings: config.SecretBindings.SecretIDs(), Plugins: a.Plugins,
-		BrowserChat: a.NativeAdmin, RepositoryAccess: a.RepositoryAccess,
+		BrowserChat: a.NativeAdmin, RepositoryAccess: a.RepositoryAccess, ManagerPermissions: a.ManagerPermissions,
 	}
 	if saved.Credential, err = s.credentialOf(ctx, a.NamespaceID, a.HarnessAuth); err != nil {
 		return Form{}, err

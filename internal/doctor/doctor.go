@@ -85,6 +85,7 @@ func (d *Doctor) Examine(ctx context.Context, repair bool, report func(Check)) e
 		{name: "Master key", look: d.masterKey},
 		{name: "Processes", look: d.processes, moves: true},
 		{name: "Directories", look: d.directories, moves: true},
+		{name: "Worktrees", look: d.worktrees, moves: true},
 		{name: "Trash", look: d.trash, moves: true},
 		{name: "Tokens and grants", look: d.grants},
 		{name: "File permissions", look: d.permissions},

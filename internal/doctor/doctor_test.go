@@ -17,6 +17,7 @@ import (
 	"berth/internal/installation"
 	"berth/internal/naming"
 	"berth/internal/toolchain"
+	"berth/web/webtest"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -35,7 +36,7 @@ func newPatient(t *testing.T, options apptest.Options) patient {
 	}
 	t.Parallel()
 	options.WithoutSchema = true
-	b := apptest.New(t, options)
+	b := webtest.New(t, webtest.Options{Options: options}).Berth
 	release, err := b.Installation.Claim()
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, release()) })

@@ -25,7 +25,7 @@ type sides struct {
 	local.Survey
 	agents map[string]recorded
 	// trashed holds the Agents whose files the trash is known to have, and busy
-	// those with a job that has yet to close some difference.
+	// those with a job or a restore under way.
 	trashed, busy map[string]bool
 }
 
@@ -45,7 +45,7 @@ func (d *Doctor) bothSides(ctx context.Context) (s sides, err error) {
 	for _, r := range agents {
 		s.agents[r.id] = r
 	}
-	if s.trashed, err = d.set(ctx, `SELECT agent_id FROM deletions WHERE purge_at NOT NULL`); err != nil {
+	if s.trashed, err = d.set(ctx, `SELECT agent_id FROM trash`); err != nil {
 		return s, err
 	}
 	s.busy, err = d.busy(ctx)
@@ -58,7 +58,9 @@ func (d *Doctor) busy(ctx context.Context) (map[string]bool, error) {
 	if queue, err := d.set(ctx, `SELECT name FROM sqlite_schema WHERE name = 'river_job'`); len(queue) == 0 {
 		return queue, err
 	}
-	return d.set(ctx, `SELECT args ->> 'subject' FROM river_job WHERE finalized_at IS NULL AND coalesce(json_array_length(errors), 0) = 0`)
+	return d.set(ctx, `
+		SELECT args ->> 'subject' FROM river_job WHERE finalized_at IS NULL AND coalesce(json_array_length(errors), 0) = 0
+		UNION SELECT agent_id FROM trash WHERE state = 'restoring'`)
 }
 
 func (d *Doctor) set(ctx context.Context, query string) (map[string]bool, error) {
@@ -110,7 +112,7 @@ func (d *Doctor) directories(ctx context.Context) (seen string, found []Finding,
 		case !known && !s.busy[place.AgentID]:
 			found = append(found, Finding{
 				Problem: place.Path + " is the directory of an Agent that the database does not have",
-				Fix:     "Move it to the trash, where it stays " + d.retention(),
+				Fix:     "Move it to the trash, where it stays " + keptFor,
 				repair:  func(ctx context.Context) error { return d.discard(ctx, place.AgentID) },
 			})
 		}
@@ -127,31 +129,6 @@ func (d *Doctor) directories(ctx context.Context) (seen string, found []Finding,
 		}
 	}
 	return count(len(s.agents), "Agent", "Agents") + ", " + count(len(s.Places), "directory", "directories"), found, err
-}
-
-func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err error) {
-	s, err := d.bothSides(ctx)
-	for _, entry := range s.Trash {
-		switch a, known := s.agents[entry.AgentID]; {
-		case s.trashed[entry.AgentID], s.busy[entry.AgentID], a.deleting:
-		case entry.Unreadable != nil:
-			found = append(found, Finding{Problem: explain(entry.Unreadable)})
-		case known:
-			found = append(found, Finding{
-				Problem: fmt.Sprintf("%s is left over from %s, which has not been deleted", entry.Path, a),
-				Fix:     "If it holds nothing that you want, run: rm -rf " + entry.Path,
-			})
-		case entry.Foreign:
-			found = append(found, notBerths(entry))
-		default:
-			found = append(found, Finding{
-				Problem: entry.Path + " is in the trash with no record, so it would stay for ever",
-				Fix:     "Record it, so that it stays " + d.retention(),
-				repair:  func(ctx context.Context) error { return d.discard(ctx, entry.AgentID) },
-			})
-		}
-	}
-	return count(len(s.Trash), "entry", "entries"), found, err
 }
 
 func notBerths(entry local.Entry) Finding {

@@ -6,6 +6,7 @@ import (
 
 	"berth/internal/fault"
 	"berth/internal/harness"
+	"berth/internal/manager/policy"
 	"berth/internal/plaintext"
 	"berth/internal/provider"
 )
@@ -34,6 +35,7 @@ var _ = []Action{
 	ChooseRepository{},
 	SetDefaultProfile{},
 	OverrideProfile{},
+	SetManagerPermission{},
 	EditPlugins{},
 	AddPlugin{},
 	RemovePlugin{},
@@ -117,7 +119,7 @@ func StagedSecret(action Action) (picker Field, secretID string) {
 func Rewrites(action Action) bool {
 	switch action.(type) {
 	case SetName, EditFile, ChooseKeySource, ChooseSecret, ChooseSource, ChooseAccount, Tick, StoreModels, Settle,
-		ChooseRepository, SetDefaultProfile, OverrideProfile,
+		ChooseRepository, SetDefaultProfile, OverrideProfile, SetManagerPermission,
 		EditPlugins, AddPlugin, RemovePlugin, SetControl, Browse, OpenSlack, EditSlack, ToggleSlackID, CancelSlack, SetVariable, ChoosePresetSecret:
 		return false
 	}
@@ -168,6 +170,9 @@ func (f Field) action(value string) Action {
 	}
 	if name, ok := f.Variable(); ok {
 		return SetVariable{name, value}
+	}
+	if action, ok := f.managerAction(); ok {
+		return SetManagerPermission{action, policy.Verdict(value)}
 	}
 	if control, ok := f.control(); ok {
 		return SetControl{control, value}

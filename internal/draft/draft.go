@@ -20,6 +20,7 @@ import (
 
 	"berth/internal/configuration"
 	"berth/internal/harness"
+	"berth/internal/manager/policy"
 	"berth/internal/plugin"
 	"berth/internal/provider"
 	"berth/internal/repository"
@@ -62,6 +63,8 @@ type Draft struct {
 	Fallbacks string `json:"fallbacks,omitempty"`
 
 	RepositoryAccess repository.Access `json:"repositoryAccess,omitzero"`
+	// ManagerPermissions are nil for the default ones.
+	ManagerPermissions policy.Rules `json:"managerPermissions,omitzero"`
 
 	// Plugins is Plugin selections JSON, as typed.
 	Plugins string `json:"plugins"`
@@ -110,7 +113,8 @@ type Saved struct {
 	BrowserChat bool
 	Files       workspace.Files
 
-	RepositoryAccess repository.Access
+	RepositoryAccess   repository.Access
+	ManagerPermissions policy.Rules
 }
 
 // Reopen returns the form filled in from an existing Agent.
@@ -118,7 +122,7 @@ func Reopen(saved Saved) Draft {
 	d := New()
 	d.Name, d.Bindings, d.BrowserChat = saved.Name, maps.Clone(saved.Bindings), saved.BrowserChat
 	maps.Copy(d.Files, saved.Files)
-	d.RepositoryAccess = saved.RepositoryAccess
+	d.RepositoryAccess, d.ManagerPermissions = saved.RepositoryAccess, saved.ManagerPermissions
 
 	if len(saved.Plugins) > 0 {
 		indented, _ := json.MarshalIndent(saved.Plugins, "", "  ") // It holds only text and booleans.

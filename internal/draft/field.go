@@ -80,6 +80,9 @@ func (d Draft) Value(f Field) string {
 	if box := d.Dialog.searchBox(f); box != nil {
 		return *box
 	}
+	if action, ok := f.managerAction(); ok {
+		return string(d.ManagerRules().For(action))
+	}
 	if control, ok := f.control(); ok {
 		selections, _ := d.Selections()
 		return control.Value(selections)

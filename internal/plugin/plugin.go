@@ -138,7 +138,8 @@ type Endpoint struct {
 	// Token is empty for a server that needs none.
 	Token string
 	// CallLimit is how long one call may take, if not as long as the runtime allows.
-	CallLimit time.Duration
+	// Only a launch needs it, so it is not stored.
+	CallLimit time.Duration `json:"-"`
 }
 
 // Controls are the parts of a [Selection] that a runtime enforces for one

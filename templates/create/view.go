@@ -167,7 +167,7 @@ func (v *View) seenIn(panel Panel) string {
 		for _, name := range workspace.Names() {
 			fields = append(fields, draft.FileField(name))
 		}
-		fields = append(fields, v.repositoryFields()...)
+		fields = slices.Concat(fields, v.repositoryFields(), v.managerFields())
 	}
 	for _, field := range fields {
 		prints = append(prints, Fingerprint(field, v.Draft.Value(field)))

@@ -5,9 +5,13 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/chat"
+	"berth/internal/manager"
 )
 
-const approvalsPath = agentPath + "/approvals"
+const (
+	requestsPath  = namespacePath + "/approvals"
+	approvalsPath = agentPath + "/approvals"
+)
 
 type decisionRequest struct {
 	AgentParam
@@ -17,13 +21,33 @@ type decisionRequest struct {
 	}
 }
 
+type answerRequest struct {
+	NamespaceParam
+	RequestID string `path:"requestId"`
+	Body      struct {
+		Approve bool `json:"approve"`
+	}
+}
+
+// approvalRoutes are for two things: the requests of agent_manager, which are
+// beneath the Namespace, and the calls of plugins, which belong to an Agent's chat.
 func (s *server) approvalRoutes() {
-	one(s, route{pattern: "GET " + approvalsPath, id: "listApprovals", summary: "List the waiting calls that the caller may approve"},
+	one(s, route{pattern: "GET " + requestsPath, id: "listManagerRequests", summary: "List the agent_manager requests that the caller may decide"},
+		func(ctx context.Context, actor access.Actor, in *NamespaceParam) ([]manager.Request, error) {
+			return s.Manager.Requests(ctx, actor, in.NamespaceID)
+		})
+
+	one(s, route{pattern: "POST " + requestsPath + "/{requestId}", id: "decideManagerRequest", summary: "Approve or refuse an agent_manager request"},
+		func(ctx context.Context, actor access.Actor, in *answerRequest) (manager.Request, error) {
+			return s.Manager.Decide(ctx, actor, in.NamespaceID, in.RequestID, in.Body.Approve)
+		})
+
+	one(s, route{pattern: "GET " + approvalsPath, id: "listApprovals", summary: "List the waiting plugin calls that the caller may approve"},
 		func(ctx context.Context, actor access.Actor, in *AgentParam) ([]chat.Approval, error) {
 			return s.Chats.Approvable(ctx, actor, in.NamespaceID, in.AgentID)
 		})
 
-	none(s, route{pattern: "POST " + approvalsPath + "/{approvalId}", id: "decideApproval", summary: "Approve or refuse a waiting call"},
+	none(s, route{pattern: "POST " + approvalsPath + "/{approvalId}", id: "decideApproval", summary: "Approve or refuse a waiting plugin call"},
 		func(ctx context.Context, actor access.Actor, in *decisionRequest) error {
 			return s.Chats.Decide(ctx, actor, in.NamespaceID, in.AgentID, in.ApprovalID, in.Body.Decision)
 		})

@@ -96,6 +96,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountDeletions(g)
 	con.mountPresets(g)
 	con.mountApprovals(g)
+	con.mountManager(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))

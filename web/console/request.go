@@ -129,9 +129,10 @@ func (r *request) frame() (frame ui.Frame, err error) {
 		frame.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.namespaceID)
 	}
 	frame.InNamespace, frame.InInstallation = r.held(access.Namespace(r.namespaceID)), r.held(access.Installation())
-	var flashErr error
+	var waitingErr, flashErr error
+	frame.Waiting, frame.Requests, waitingErr = r.waitingInFrame()
 	frame.Flash, flashErr = r.session.TakeFlash(r.Response())
-	return frame, errors.Join(err, flashErr)
+	return frame, errors.Join(err, waitingErr, flashErr)
 }
 
 // held says which controls to offer. The operation behind each decides for real,

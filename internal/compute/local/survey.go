@@ -134,3 +134,32 @@ func FindProgram(name string) (path string, found bool) {
 	}
 	return "", false
 }
+
+// Item is something in an Agent's workspace.
+type Item struct {
+	AgentID, Name string
+	// Path is quoted for a shell.
+	Path  string
+	IsDir bool
+}
+
+// InWorkspaces lists what each Agent has in one directory of its workspace. A
+// directory that cannot be read, or is a link, counts as empty.
+func (d *Driver) InWorkspaces(name string) (items []Item, err error) {
+	places, err := os.ReadDir(d.storage.places())
+	for _, place := range places {
+		dir, workspace, err := d.openWorkspace(place.Name(), name)
+		if err != nil {
+			continue
+		}
+		var listing []fs.DirEntry
+		if info, err := workspace.Lstat(name); err == nil && info.IsDir() {
+			listing, _ = fs.ReadDir(workspace.FS(), name)
+		}
+		for _, entry := range listing {
+			items = append(items, Item{dir.agentID, entry.Name(), shellWord(filepath.Join(workspace.Name(), name, entry.Name())), entry.IsDir()})
+		}
+		workspace.Close()
+	}
+	return items, cannot("read", d.storage.places(), unlessMissing(err))
+}

@@ -47,7 +47,7 @@ var actions = []Action{
 	},
 	{
 		Name: Prompt, Label: "Prompt a session", Needs: []string{"session", "text"},
-		Effect: "Sends a message to a session. It does not wait for the answer, which list shows.",
+		Effect: "Sends a message to a session. It does not wait: list shows when the session has answered.",
 	},
 	{
 		Name: Stop, Label: "Stop a session", Needs: []string{"session"},

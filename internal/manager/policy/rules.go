@@ -14,11 +14,13 @@ import (
 const RulesPath = "/managerPermissions"
 
 const (
-	// ApprovalLimit is how long a call waits for a person. OpenClaw gives up on a
-	// turn that has been silent for six minutes.
-	ApprovalLimit = 5 * time.Minute
-	// CallLimit is how long a runtime waits for a call, which is for its approval and then its work.
-	CallLimit = ApprovalLimit + 5*time.Minute
+	// ApprovalLimit is how long a call waits for a person.
+	ApprovalLimit = 4 * time.Minute
+	// AnswerLimit is how long a call takes at most, its approval included. Node,
+	// and so OpenClaw, gives up on a reply after five minutes.
+	AnswerLimit = ApprovalLimit + 45*time.Second
+	// CallLimit is how long a runtime is told to wait, so that it always hears the outcome.
+	CallLimit = AnswerLimit + time.Minute
 )
 
 // Verdict is what happens to a call.
