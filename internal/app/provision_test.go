@@ -42,16 +42,7 @@ func (m provisioningMoment) reach(ctx context.Context, berth *app.App, driver *a
 	if _, err := berth.Provisionings.Start(ctx, v.Actor, v.NamespaceID, apptest.Request("Triage", apptest.Values(), agent.Through(v.SourceID))); err != nil {
 		return err
 	}
-	proceed := func() error { return berth.Start(ctx) }
-	for _, point := range m.points {
-		arrived, release := driver.Hold(point)
-		if err := proceed(); err != nil {
-			return err
-		}
-		<-arrived
-		proceed = func() error { release(); return nil }
-	}
-	return nil
+	return pass(driver, m.points, func() error { return berth.Start(ctx) })
 }
 
 func TestAProvisioningThatIsKilledEndsWithOneRunningAgentOrWithNothing(t *testing.T) {

@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 
 // victim tells a Berth in another process what to be doing when it is killed.
 type victim struct {
-	DataDir, ProviderURL, Moment, SourceID string
+	DataDir, ProviderURL, Moment, SourceID, WorktreeID string
 	subject
 }
 
@@ -77,6 +77,8 @@ func serveUntilKilled(ctx context.Context, orders string) error {
 		return err
 	}
 	if m, ok := provisioningMoments[v.Moment]; ok {
+		err = m.reach(ctx, berth, driver, v)
+	} else if m, ok := deletionMoments[v.Moment]; ok {
 		err = m.reach(ctx, berth, driver, v)
 	} else if err = berth.Start(ctx); err == nil {
 		err = moments[v.Moment].reach(ctx, berth, driver, v.subject)
@@ -128,4 +130,18 @@ func deployAndWait(ctx context.Context, berth *app.App, s subject) error {
 		}
 		<-changed
 	}
+}
+
+// pass lets the work that proceed begins go through points in turn, and leaves it
+// held at the last. With no points it never begins.
+func pass(driver *apptest.Interceptor, points []apptest.Point, proceed func() error) error {
+	for _, point := range points {
+		arrived, release := driver.Hold(point)
+		if err := proceed(); err != nil {
+			return err
+		}
+		<-arrived
+		proceed = func() error { release(); return nil }
+	}
+	return nil
 }

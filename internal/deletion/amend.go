@@ -51,9 +51,9 @@ var droppings = []string{
 	`DELETE FROM configuration_secrets WHERE secret_id = :gone`,
 	`DELETE FROM revision_secrets WHERE secret_id = :gone`,
 	`UPDATE agents SET plugins = json_remove(plugins, '$.' || json_quote(:gone)) WHERE id = :agent`,
-	`UPDATE agents SET repository_access = json_set(repository_access, '$.repositories', (
+	`UPDATE agents SET repository_access = json_set(repository_access, '$.repositories', json((
 	     SELECT json_group_array(json(value)) FROM json_each(repository_access, '$.repositories')
-	     WHERE value ->> 'repositoryRef' IN (SELECT name FROM agent_repositories JOIN repositories ON repositories.id = repository_id WHERE agent_id = :agent)))
+	     WHERE value ->> 'repositoryRef' IN (SELECT name FROM agent_repositories JOIN repositories ON repositories.id = repository_id WHERE agent_id = :agent))))
 	 WHERE id = :agent AND repository_access <> ''`,
 }
 

@@ -1,6 +1,8 @@
 package deletion_test
 
 import (
+	"errors"
+	"os"
 	"testing"
 	"time"
 
@@ -87,4 +89,12 @@ func (c coding) clone() string { return checkout.Dir(c.repository.ID) }
 
 func (c coding) deleteWorktree(w worktree.Worktree, force bool) error {
 	return c.Deletions.DeleteWorktree(c.t.Context(), c.Admin, c.Namespace, c.agent.ID, w.ID, force)
+}
+
+// occupy puts a directory that is not Berth's in an Agent's place, and returns a file in it.
+func (s site) occupy(agentID string) string {
+	s.t.Helper()
+	theirs := s.AgentPath(agentID, "thesis.txt")
+	require.NoError(s.t, errors.Join(os.MkdirAll(s.AgentPath(agentID), 0o700), os.WriteFile(theirs, []byte("only copy"), 0o600)))
+	return theirs
 }

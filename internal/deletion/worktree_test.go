@@ -157,9 +157,11 @@ func TestWorkThatIsDoneInABlockedWorktreeStillCounts(t *testing.T) {
 
 func TestDeletionsOfOneWorktreeJoinAndEndItsScript(t *testing.T) {
 	c := startCoding(t)
-	c.SetScripts(c.repository.ID, "", `trap '' TERM; echo up; exec sleep 1000`)
+	c.SetScripts(c.repository.ID, "", `trap '' TERM; echo up; while :; do sleep 1; done`)
 	w := c.worktree("Served")
 	require.NoError(t, c.Worktrees.StartScript(t.Context(), c.Admin, c.Namespace, c.agent.ID, w.ID))
+	c.AwaitCard(c.agent.ID, w.ID, "the script's output", func(card worktree.Card) bool { return card.Run != nil && card.Run.Output != "" })
+	require.NotEmpty(t, c.ProcessesIn(w))
 	stopping, stop := c.driver.Hold(apptest.BeforeStopGroup)
 
 	var first sync.WaitGroup
@@ -173,7 +175,7 @@ func TestDeletionsOfOneWorktreeJoinAndEndItsScript(t *testing.T) {
 
 	assert.Empty(t, c.PartsOf(w))
 	assert.Equal(t, 1, c.Count(`river_job WHERE args ->> 'work' = 'delete-worktree'`))
-	assert.Empty(t, c.in(".", `grep -ls "BERTH_GROUP=.*#`+w.ID+`" /proc/[0-9]*/environ || :`))
+	assert.Empty(t, c.ProcessesIn(w))
 }
 
 func TestAWorktreeThatGoesToTheTrashWithItsAgentIsNotReportedAsDeleted(t *testing.T) {

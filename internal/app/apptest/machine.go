@@ -4,7 +4,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,4 +75,15 @@ func (b *Berth) AssertDisarmed(a agent.Agent) {
 		assert.Zero(b.tb, b.Count(table+` WHERE agent_id = ?`, a.ID), table)
 	}
 	assert.Zero(b.tb, b.Count(`access_bindings WHERE subject_id = ?`, a.ServicePrincipalID))
+}
+
+// ProcessesIn lists the processes whose working directory is or was a worktree's.
+func (b *Berth) ProcessesIn(w worktree.Worktree) []string {
+	b.tb.Helper()
+	links, err := filepath.Glob("/proc/[0-9]*/cwd")
+	require.NoError(b.tb, err)
+	return slices.DeleteFunc(links, func(link string) bool {
+		dir, _ := os.Readlink(link) // A process that has ended has none.
+		return !strings.Contains(dir, w.Directory)
+	})
 }

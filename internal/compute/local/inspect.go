@@ -52,10 +52,11 @@ func (d *Driver) Inspect(ctx context.Context, agentID string) (compute.Footprint
 	}
 
 	// A directory that Berth may not open is still there.
-	if err = dir.check(); err == nil || errors.Is(err, fs.ErrPermission) {
-		footprint.Remains = append(footprint.Remains, "directory "+dir.path)
+	if err := dir.check(); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return footprint, unlessMissing(err)
 	}
-	return footprint, unlessMissing(err)
+	footprint.Remains = append(footprint.Remains, "directory "+dir.path)
+	return footprint, nil
 }
 
 // Measure implements [compute.Driver].

@@ -22,12 +22,13 @@ func TestPurgeStopsAtAnotherMount(t *testing.T) {
 	f, ctx := newFixture(t, local.Options{}), t.Context()
 	f.place()
 	require.NoError(t, f.Trash(ctx, f.id))
-	outside, mountPoint := tempDir(t), filepath.Join(f.trashed()[0], "home")
+	outside := tempDir(t)
 	kept := writeFile(t, filepath.Join(outside, "kept"), "precious")
-	require.NoError(t, syscall.Mount(outside, mountPoint, "", syscall.MS_BIND, ""))
+	require.NoError(t, syscall.Mount(outside, filepath.Join(f.trashed()[0], "home"), "", syscall.MS_BIND, ""))
 
 	err := f.Purge(ctx, f.id)
 
+	mountPoint := filepath.Join(f.trashed()[0], "home")
 	require.NoError(t, syscall.Unmount(mountPoint, 0))
 	assert.Contains(t, fault.From(err).Message, "sudo umount '"+mountPoint+"'")
 	assert.FileExists(t, kept)
@@ -50,12 +51,12 @@ func TestPurgeNamesWhatAnotherUserOwns(t *testing.T) {
 		return f.Purge(ctx, f.id)
 	}
 	giveToNobody()
-	trashed := f.trashed()[0]
-	stuck := writeFile(t, filepath.Join(trashed, "home", "it's root's", "file"), "")
+	writeFile(t, filepath.Join(f.trashed()[0], "home", "it's root's", "file"), "")
 
 	message := fault.From(purgeAsNobody()).Message
 
-	assert.Contains(t, message, filepath.Dir(stuck)+" belongs to root")
+	trashed := f.trashed()[0]
+	assert.Contains(t, message, trashed+"/home/it's root's belongs to root")
 	assert.Contains(t, message, `sudo chown -hR nobody '`+trashed+`/home/it'\''s root'\''s'`)
 	assert.NoDirExists(t, filepath.Join(trashed, "state"), "the rest goes")
 

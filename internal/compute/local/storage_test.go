@@ -1,7 +1,9 @@
 package local_test
 
 import (
+	"context"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -48,7 +50,7 @@ func TestOnlyAgentIDsAreAccepted(t *testing.T) {
 		_, inspectErr := f.Inspect(ctx, id)
 		for _, err := range []error{
 			placeErr, logsErr, inspectErr,
-			f.SeedWorkspace(ctx, id, nil), f.Start(ctx, id, shell("true")), f.Stop(ctx, id), f.Trash(ctx, id), f.Purge(ctx, id),
+			f.SeedWorkspace(ctx, id, nil), f.Start(ctx, id, shell("true")), f.Stop(ctx, id), f.Trash(ctx, id), f.Restore(ctx, id), f.Purge(ctx, id),
 		} {
 			require.ErrorContains(t, err, "not an Agent ID", id)
 		}
@@ -104,7 +106,7 @@ func TestForeignStorageIsPreserved(t *testing.T) {
 
 			_, placeErr := f.Place(ctx, f.id)
 			_, inspectErr := f.Inspect(ctx, f.id)
-			for _, err := range []error{placeErr, inspectErr, f.SeedWorkspace(ctx, f.id, nil), f.Start(ctx, f.id, shell("true")), f.Trash(ctx, f.id)} {
+			for _, err := range []error{placeErr, inspectErr, f.SeedWorkspace(ctx, f.id, nil), f.Start(ctx, f.id, shell("true")), f.Trash(ctx, f.id), f.Restore(ctx, f.id)} {
 				require.ErrorIs(t, err, compute.ErrNotManaged)
 			}
 			require.NoError(t, f.Purge(ctx, f.id))
@@ -223,4 +225,39 @@ func TestPurgeCopesWithWhatAnAgentLeaves(t *testing.T) {
 	info, err := os.Stat(outside)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o500), info.Mode().Perm())
+}
+
+func TestRestoreBringsBackTheLastTrashingAndNothingHalfPurged(t *testing.T) {
+	f, ctx := newFixture(t, local.Options{}), t.Context()
+	require.ErrorIs(t, f.Restore(ctx, f.id), fs.ErrNotExist)
+	for _, content := range []string{"earlier", "last"} {
+		writeFile(t, filepath.Join(f.place().State, "memory"), content)
+		require.NoError(t, f.Trash(ctx, f.id))
+	}
+
+	for range 2 {
+		require.NoError(t, f.Restore(ctx, f.id))
+		assert.Equal(t, "last", readFile(t, f.dir("state", "memory")))
+	}
+
+	require.NoError(t, f.Trash(ctx, f.id))
+	interrupted, interrupt := context.WithCancel(ctx)
+	interrupt()
+	require.ErrorIs(t, f.Purge(interrupted, f.id), context.Canceled)
+	left, err := f.InspectTrash(ctx, f.id)
+	require.NoError(t, err)
+	assert.Len(t, left.Remains, 2)
+	require.ErrorIs(t, f.Restore(ctx, f.id), fs.ErrNotExist)
+}
+
+func TestMeasureGivesUpWithItsContext(t *testing.T) {
+	f := newFixture(t, local.Options{})
+	writeFile(t, filepath.Join(f.place().State, "memory"), strings.Repeat("x", 10_000))
+	overdue, giveUp := context.WithCancel(t.Context())
+	giveUp()
+
+	size, err := f.Measure(overdue, f.id)
+
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Zero(t, size)
 }
