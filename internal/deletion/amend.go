@@ -48,6 +48,10 @@ var droppings = []string{
 	`UPDATE agents SET key_secret_id = NULL WHERE id = :agent AND key_secret_id = :gone`,
 	`UPDATE agents SET auth_method = '', key_secret_kind = ''
 	 WHERE id = :agent AND auth_method <> 'runtime' AND key_secret_id IS NULL AND key_source_id IS NULL`,
+	// The active version is shown as what is in effect, and so must name no credential that is missing.
+	`UPDATE revisions SET snapshot = json_set(snapshot, '$.harnessAuth', NULL)
+	 WHERE id = (SELECT active_revision_id FROM agents WHERE id = :agent)
+	 AND :gone IN (snapshot ->> '$.harnessAuth.source.id', snapshot ->> '$.harnessAuth.sourceId')`,
 	`DELETE FROM configuration_secrets WHERE secret_id = :gone`,
 	`DELETE FROM revision_secrets WHERE secret_id = :gone`,
 	`UPDATE agents SET plugins = json_remove(plugins, '$.' || json_quote(:gone)) WHERE id = :agent`,

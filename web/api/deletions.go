@@ -16,10 +16,7 @@ import (
 	"berth/internal/legacy"
 )
 
-const (
-	trashPath          = namespacePath + "/trash"
-	doomedWorktreePath = agentPath + "/worktrees/{worktreeId}"
-)
+const trashPath = namespacePath + "/trash"
 
 // ForceParam is consent to lose work.
 type ForceParam struct {
@@ -32,14 +29,8 @@ type agentDeletionRequest struct {
 	RecordOnly bool `query:"recordOnly" doc:"After AGENT_NOT_MANAGED: leave the directory, and remove only Berth's record."`
 }
 
-// DoomedWorktreeParam is the input of a route about deleting a worktree.
-type DoomedWorktreeParam struct {
-	AgentParam
-	WorktreeID string `path:"worktreeId"`
-}
-
 type worktreeDeletionRequest struct {
-	DoomedWorktreeParam
+	WorktreeParam
 	ForceParam
 }
 
@@ -68,12 +59,12 @@ func (s *server) deletionRoutes() {
 			return s.Deletions.Status(ctx, actor, in.NamespaceID, in.AgentID)
 		})
 
-	one(s, route{pattern: "GET " + doomedWorktreePath + "/deletion-preview", id: "previewWorktreeDeletion", summary: "See what deleting a worktree would do"},
-		func(ctx context.Context, actor access.Actor, in *DoomedWorktreeParam) (deletion.WorktreePreview, error) {
+	one(s, route{pattern: "GET " + worktreePath + "/deletion-preview", id: "previewWorktreeDeletion", summary: "See what deleting a worktree would do"},
+		func(ctx context.Context, actor access.Actor, in *WorktreeParam) (deletion.WorktreePreview, error) {
 			return s.Deletions.PreviewWorktree(ctx, actor, in.NamespaceID, in.AgentID, in.WorktreeID)
 		})
 
-	none(s, route{pattern: "DELETE " + doomedWorktreePath, id: "deleteWorktree", summary: "Delete a worktree, and wait until that is verified"},
+	none(s, route{pattern: "DELETE " + worktreePath, id: "deleteWorktree", summary: "Delete a worktree, and wait until that is verified"},
 		func(ctx context.Context, actor access.Actor, in *worktreeDeletionRequest) error {
 			return s.Deletions.DeleteWorktree(ctx, actor, in.NamespaceID, in.AgentID, in.WorktreeID, in.Force)
 		})
