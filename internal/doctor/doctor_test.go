@@ -125,10 +125,13 @@ func TestAHealthyInstallationHasNoFindings(t *testing.T) {
 	p.StopAgent(p.RunningAgent("Stopped").ID)
 	p.DeleteAgent(p.RunningAgent("Deleted").ID)
 	p.DeleteAgent(p.Agent("Deleted before any deploy").ID)
+	restored := p.DeleteAgent(p.RunningAgent("Restored").ID).AgentID
+	_, err := p.Deletions.Restore(t.Context(), p.Admin, p.Namespace, restored, nil)
+	require.NoError(t, err)
 	p.settle()
 
 	p.expect(false)
-	_, err := p.tryExamine(true)
+	_, err = p.tryExamine(true)
 	require.ErrorIs(t, err, doctor.ErrServing)
 
 	p.shutDown()
