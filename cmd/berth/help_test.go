@@ -2,7 +2,9 @@ package main_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,24 +12,45 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+var (
+	listedCommand = regexp.MustCompile(`(?m)^  (?:[a-z-]+ )*?([a-z-]+)(?: \([a-z]+\))?  +[A-Z]`)
+	listedFlag    = regexp.MustCompile(`(?m)^ +(?:-\w, )?--(?:\[no-\])?([a-z-]+)`)
+)
+
 func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
 	t.Parallel()
-	sh := newShell(t)
-	var manual []byte
-	for _, page := range []string{"commands.md", "doctor.md"} {
-		text, err := os.ReadFile("../../docs/" + page)
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	var manual string
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
 		require.NoError(t, err)
-		manual = append(manual, text...)
+		manual += string(text)
 	}
 
-	commands := regexp.MustCompile(`(?m)^  ([a-z -]+) \[flags\]$`).FindAllStringSubmatch(sh.output("--help"), -1)
-	require.NotEmpty(t, commands)
-	for _, command := range commands {
-		assert.Contains(t, string(manual), "# berth "+command[1])
-		help := sh.output(append(strings.Fields(command[1]), "--help")...)
-		for _, flag := range regexp.MustCompile(`--([a-z-]+)=`).FindAllStringSubmatch(help, -1) {
-			assert.Contains(t, help, "$BERTH_"+strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_")))
-			assert.Contains(t, string(manual), "`--"+flag[1]+"`")
+	helps := map[string]string{}
+	newShell(t).collectHelp(helps)
+	require.Contains(t, helps, "admin rotate-key")
+	require.Contains(t, helps, "agent list")
+	for command, help := range helps {
+		assert.True(t, strings.Contains(manual, "berth "+command), "the manual lacks berth %s", command)
+		for _, flag := range listedFlag.FindAllStringSubmatch(help, -1) {
+			if name := flag[1]; name != "help" {
+				assert.Contains(t, help, "$BERTH_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
+				assert.True(t, regexp.MustCompile("`--(no-)?"+name+"[` =]").MatchString(manual), "the manual lacks --%s of berth %s", name, command)
+			}
 		}
+	}
+}
+
+// collectHelp stores the help of each command beneath the given one, by its words.
+func (s shell) collectHelp(helps map[string]string, command ...string) {
+	help := s.output(slices.Concat(command, []string{"--help"})...)
+	_, listing, isGroup := strings.Cut(help, "\nCommands:\n")
+	if !isGroup {
+		helps[strings.Join(command, " ")] = help
+	}
+	for _, listed := range listedCommand.FindAllStringSubmatch(listing, -1) {
+		s.collectHelp(helps, slices.Concat(command, listed[1:])...)
 	}
 }

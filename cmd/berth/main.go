@@ -35,6 +35,8 @@ type cli struct {
 		Install runtimeInstallCommand `cmd:"" help:"Install the pinned runtimes into your cache."`
 	} `cmd:"" help:"Manage the programs that Agents run on."`
 
+	remote.Commands
+
 	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Lowest level to log: debug, info (the default), warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 }
@@ -42,17 +44,21 @@ type cli struct {
 func main() {
 	forgetEmptyVariables()
 	var flags cli
-	command := kong.Parse(&flags,
+	parser := kong.Must(&flags,
 		kong.Name("berth"),
 		kong.Description("A console in which a team creates, runs and removes AI agents. Start with \"berth serve\"."),
 		kong.DefaultEnvars("BERTH"),
 		kong.ShortUsageOnError(),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{
 			"listen": defaultListen, "node": toolchain.DefaultNodeMirror,
 			"openai": provider.DefaultOpenAIURL, "anthropic": provider.DefaultAnthropicURL,
 			"slack": slack.DefaultURL, "chatgpt": chatgpt.DefaultBackendURL, "chatgptAuth": chatgpt.DefaultAuthURL,
 		},
 	)
+	remote.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(remote.Misused(err))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a graceful end; a second one ends Berth at once.

@@ -57,6 +57,22 @@ func WorkFailed(format string, args ...any) error {
 	return exitError{ExitWorkFailed, fmt.Sprintf(format, args...)}
 }
 
+// usageError keeps kong's error in its chain, for which kong prints the usage.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// ExitCode is what kong looks for.
+func (usageError) ExitCode() int { return ExitInvalid }
+
+// Misused gives a bad command line the status of any other bad input. It returns nil for nil.
+func Misused(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
 // Explain gives a command's error its exit status and cleans its text. It returns nil for nil.
 func Explain(err error) error {
 	if err == nil {

@@ -1,11 +1,13 @@
 // Package remote holds the commands that work on a running Berth through its
 // API. Each is a struct of flags for kong, whose Run method takes a context and
-// a [terminal.Terminal].
+// the [Session] that its group's flags provide.
 package remote
 
 import (
 	"context"
 	"os"
+
+	kongcompletion "github.com/jotaen/kong-completion"
 
 	"berth/internal/client"
 	"berth/internal/namespace"
@@ -14,6 +16,18 @@ import (
 
 // KeyVariable holds the API key. It has no flag, since a command line is public.
 const KeyVariable = "BERTH_API_KEY"
+
+// Commands are embedded in the program's own.
+type Commands struct {
+	Agent     agentCommands     `cmd:"" help:"Create, run, talk to and delete Agents."`
+	Worktree  worktreeCommands  `cmd:"" help:"Give an Agent separate checkouts to work in."`
+	Secret    secretCommands    `cmd:"" help:"Store keys and tokens."`
+	Repo      repoCommands      `cmd:"" help:"Register git repositories."`
+	Preset    presetCommands    `cmd:"" help:"Keep templates for new Agents."`
+	Namespace namespaceCommands `cmd:"" help:"Divide the Installation."`
+
+	Completion kongcompletion.Completion `cmd:"" help:"Set up tab completion in bash, zsh or fish."`
+}
 
 // ServerFlags are those of every command that calls the API.
 type ServerFlags struct {
@@ -51,6 +65,14 @@ func (f Flags) Open(ctx context.Context, t *terminal.Terminal) (*Session, error)
 	}
 	s.Namespace, err = s.API.Namespace(ctx, f.Namespace)
 	return s, err
+}
+
+// ProvideSession is how kong comes by the Session for a Run method.
+func (f ServerFlags) ProvideSession(t *terminal.Terminal) (*Session, error) { return f.Open(t) }
+
+// ProvideSession is how kong comes by the Session for a Run method.
+func (f Flags) ProvideSession(ctx context.Context, t *terminal.Terminal) (*Session, error) {
+	return f.Open(ctx, t)
 }
 
 // Path puts a path such as "/agents" beneath the Namespace.
