@@ -34,10 +34,12 @@ const (
 
 // work is the job. A creation is tried once: whatever stops it is its failure.
 func (s *Service) work(ctx context.Context, id string) error {
-	if err := s.tryCreating(ctx, id); err != nil {
-		return err
-	}
 	w, err := s.record(ctx, id)
+	if err == nil && w.State == Creating {
+		if err = s.tryCreating(ctx, id); err == nil {
+			w, err = s.record(ctx, id)
+		}
+	}
 	if err != nil || w.State != Undoing {
 		return err
 	}

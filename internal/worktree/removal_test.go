@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"berth/internal/agent"
 	"berth/internal/chat"
 	"berth/internal/checkout"
 	"berth/internal/fault"
@@ -123,9 +122,7 @@ lines"`)
 	f.in(stale, `commit stale; rm -rf "$PWD"`)
 	f.in(broken, `rm .git`)
 	f.inClone(`git switch -qc side; commit side; git switch -q main; echo x >README.md; git stash -q; touch loose`)
-	_, err := f.Deployments.Stop(t.Context(), f.Admin, f.Namespace, f.agent.ID)
-	require.NoError(t, err)
-	f.AwaitStatus(f.agent.ID, agent.Stopped)
+	f.StopAgent(f.agent.ID)
 
 	assert.False(t, f.workIn(pushed).AtRisk())
 	assert.Equal(t, worktree.Work{
