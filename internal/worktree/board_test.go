@@ -75,7 +75,7 @@ func TestCardsSayWhatGitSeesWithOneCommandForAll(t *testing.T) {
 func TestViewersShareOneLookAndHearOfChanges(t *testing.T) {
 	f := newFixture(t)
 	w := f.create("Watched")
-	f.in(w, `touch new`)
+	require.NoError(t, os.WriteFile(f.InWorkspace(f.agent.ID, w.Directory+"/new"), nil, 0o600))
 	var commands atomic.Int32
 	arrived, released := make(chan struct{}), make(chan struct{})
 	restore := f.faults.At(apptest.BeforeExec, func(context.Context) error {

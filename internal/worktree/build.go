@@ -186,7 +186,7 @@ func (s *Service) undo(ctx context.Context, w Worktree) error {
 			return err
 		}
 		s.Log.ErrorContext(ctx, "failed worktree not removed", "agent", w.AgentID, "worktree", w.ID, "error", err)
-		state, reason = Blocked, "Berth could not remove what it had made. "+fault.From(err).Message
+		state, reason = Blocked, w.failure.Message+", and Berth could not remove what it had made. "+fault.From(err).Message
 	}
 	_, err := s.update(ctx, w, `UPDATE worktrees SET state = ?2, reason = ?3 WHERE id = ?1 AND state = ?4`, state, reason, Undoing)
 	return err

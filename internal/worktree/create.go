@@ -26,8 +26,6 @@ const (
 	failureRetention = 24 * time.Hour
 	// maxTitle bounds a name or a title that is taken from a message.
 	maxTitle = 60
-	// quotedLines is how much of a failed setup script's output an error quotes.
-	quotedLines = 20
 )
 
 // Input is a new worktree.
@@ -193,11 +191,10 @@ func (s *Service) Await(ctx context.Context, actor access.Actor, namespaceID, ag
 func (a Attempt) report() error {
 	failure := *a.failure
 	if a.State == Blocked {
-		failure.Message += ". " + a.Reason
+		failure.Message = a.Reason
 	}
 	if a.Setup != nil && a.Setup.State == ScriptFailed && a.Setup.Output != "" {
-		lines := strings.Split(a.Setup.Output, "\n")
-		failure.Message += ". Its output ended:\n" + strings.Join(lines[max(0, len(lines)-quotedLines):], "\n")
+		failure.Message += ". Its output ended:\n" + a.Setup.Ending()
 	}
 	return &failure
 }

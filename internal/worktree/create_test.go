@@ -170,7 +170,7 @@ func TestFailedStepLeavesNothingAndTheRetryWorks(t *testing.T) {
 func TestSetupOutputIsLiveMaskedAndBounded(t *testing.T) {
 	f := newFixture(t)
 	f.Shell(f.agent.ID, `printf %s "$1" >~/key`, apptest.Key)
-	f.SetScripts(f.api.ID, `seq 100000; printf '\033[32mkey '; cat ~/key; printf '\n10%%\r99%%\n'; echo "$BERTH_BASE_BRANCH" >made; `+untilTold, "")
+	f.SetScripts(f.api.ID, `seq 100000; printf 'key '; grep --color=always test ~/key | tr -d '\n'; printf '\n10%%\r99%%\n'; echo "$BERTH_BASE_BRANCH" >made; `+untilTold, "")
 
 	card := f.beginHeld(f.Admin, "Slow")
 	const ending = "100000\nkey " + redact.Mask + "\n99%\nwaiting"

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"regexp"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"berth/internal/access"
 	"berth/internal/agent"
@@ -19,12 +15,8 @@ import (
 	"berth/internal/fault"
 )
 
-const (
-	// maxScriptOutput is how many of a script's last bytes are kept.
-	maxScriptOutput = 16 << 10
-	// outputInterval merges what a talkative script prints into one signal.
-	outputInterval = 200 * time.Millisecond
-)
+// endingLines is how much of a script's output a card or an error quotes.
+const endingLines = 20
 
 // Script is the last run of a repository's setup or run script in a worktree.
 type Script struct {
@@ -48,6 +40,12 @@ const (
 // IsRunning is false for a script that has never run.
 func (s *Script) IsRunning() bool { return s != nil && s.State == ScriptRunning }
 
+// Ending is the last lines of its output.
+func (s *Script) Ending() string {
+	lines := strings.Split(s.Output, "\n")
+	return strings.Join(lines[max(0, len(lines)-endingLines):], "\n")
+}
+
 // scriptColumn is where a script's last run is kept.
 type scriptColumn string
 
@@ -66,6 +64,10 @@ func (s *Service) StartScript(ctx context.Context, actor access.Actor, namespace
 		audit.Describe(ctx, "start-script", id)
 		w, text, err := s.runnable(ctx, a, id)
 		if err != nil {
+			return err
+		}
+		// The last task has recorded its end, and may not have left yet.
+		if err := s.tasks.stop(ctx, id); err != nil {
 			return err
 		}
 		// Registered before the commit, so that whoever marks the worktree next finds the task.
@@ -100,6 +102,9 @@ func (s *Service) runnable(ctx context.Context, a agent.Agent, id string) (w Wor
 	if _, _, err := s.Deployments.Reach(ctx, a); err != nil {
 		return w, "", err
 	}
+	if w.Run.IsRunning() && s.tasks.find(id) != nil {
+		return w, "", errBusy
+	}
 	grant, err := s.Repositories.Grant(ctx, a.ID, w.RepositoryID)
 	switch {
 	case fault.Is(err, fault.Forbidden):
@@ -130,7 +135,7 @@ const enter = `exec 2>&1; export BERTH_CLONE="$PWD/$3"; cd "$1" && exec sh -ec "
 // runScript runs one of a repository's scripts to its end, and saves how that went.
 func (s *Service) runScript(ctx context.Context, t *task, w Worktree, column scriptColumn, text string) (Script, error) {
 	status, err := s.execute(ctx, w, text, &t.output)
-	ended := Script{State: ScriptSucceeded, Output: readable(t.output.String())}
+	ended := Script{State: ScriptSucceeded, Output: t.output.String()}
 	switch {
 	case ctx.Err() != nil:
 		ended.State, err = ScriptStopped, nil
@@ -144,12 +149,12 @@ func (s *Service) runScript(ctx context.Context, t *task, w Worktree, column scr
 	return ended, errors.Join(err, s.saveScript(context.WithoutCancel(ctx), w, column, ended))
 }
 
-func (s *Service) execute(ctx context.Context, w Worktree, text string, output io.Writer) (status int, err error) {
+func (s *Service) execute(ctx context.Context, w Worktree, text string, output *scriptOutput) (status int, err error) {
 	mask, err := s.redactor(ctx, w.AgentID)
 	if err != nil {
 		return 0, err
 	}
-	masked := mask.Writer(io.MultiWriter(output, &signal{notify: func() { s.Agents.Changes.Notify(w.AgentID) }}))
+	masked := output.open(mask, func() { s.Agents.Changes.Notify(w.AgentID) })
 	status, err = s.Driver.Exec(ctx, w.AgentID, compute.Command{
 		Args:  []string{"sh", "-c", enter, "sh", w.Directory, text, checkout.Dir(w.RepositoryID)},
 		Env:   map[string]string{"BERTH_WORKTREE": w.ID, "BERTH_BRANCH": w.Branch, "BERTH_BASE_BRANCH": w.BaseBranch, "GIT_TERMINAL_PROMPT": "0"},
@@ -170,37 +175,8 @@ func (s *Service) withLiveOutput(w Worktree) Worktree {
 			continue
 		}
 		if t := s.tasks.find(w.ID); t != nil {
-			script.Output = readable(t.output.String())
+			script.Output = t.output.String()
 		}
 	}
 	return w
-}
-
-// signal calls notify soon after it is written to.
-type signal struct {
-	notify func()
-	isDue  atomic.Bool
-}
-
-func (s *signal) Write(p []byte) (int, error) {
-	if s.isDue.CompareAndSwap(false, true) {
-		time.AfterFunc(outputInterval, func() {
-			s.isDue.Store(false)
-			s.notify()
-		})
-	}
-	return len(p), nil
-}
-
-// forTerminals matches colours, cursor moves and other control characters.
-var forTerminals = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
-
-// readable is output as a terminal would have left it, without colours.
-func readable(output string) string {
-	lines := strings.Split(strings.TrimRight(forTerminals.ReplaceAllString(output, ""), "\r\n"), "\n")
-	for i, line := range lines {
-		line = strings.TrimRight(line, "\r")
-		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
-	}
-	return strings.Join(lines, "\n")
 }

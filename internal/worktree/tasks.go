@@ -18,8 +18,7 @@ var (
 type task struct {
 	cancel context.CancelCauseFunc
 	done   chan struct{}
-	// output is that of its script, masked.
-	output checkout.Tail
+	output scriptOutput
 }
 
 // tasks holds one at a time for each key: a worktree's creation or its run
@@ -42,7 +41,7 @@ func (ts *tasks) begin(ctx context.Context, key string) (_ context.Context, t *t
 	case ts.running == nil:
 		ts.running = map[string]*task{}
 	}
-	t = &task{done: make(chan struct{}), output: checkout.Tail{Limit: maxScriptOutput}}
+	t = &task{done: make(chan struct{}), output: scriptOutput{tail: checkout.Tail{Limit: maxScriptOutput}}}
 	ctx, t.cancel = context.WithCancelCause(ctx)
 	ts.running[key] = t
 	return ctx, t, func() {

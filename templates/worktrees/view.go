@@ -99,3 +99,13 @@ func size(bytes int) string {
 
 // excerpt is more of a task than a card has room for.
 func excerpt(task string) string { return naming.Shorten(task, 400) }
+
+// ending keeps a board of many cards small. A worktree's own page has all that is kept.
+func ending(run *worktree.Script) *worktree.Script {
+	if run == nil {
+		return nil
+	}
+	short := *run
+	short.Output = run.Ending()
+	return &short
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,6 +13,9 @@ import (
 	"berth/internal/worktree"
 	"berth/templates/worktrees"
 )
+
+// boardInterval keeps the words of a reply, which no card shows, from redrawing the board.
+const boardInterval = 200 * time.Millisecond
 
 func (con *Console) mountWorktrees(g *echo.Group) {
 	const board, one = "/agents/:id/worktrees", "/agents/:id/worktrees/:worktree"
@@ -45,7 +49,9 @@ func streamBoard(r *request) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(live.showHeader(view.Header), live.show(worktrees.BoardID, worktrees.BoardBody(view)))
+		err = errors.Join(live.showHeader(view.Header), live.show(worktrees.BoardID, worktrees.BoardBody(view)))
+		time.Sleep(boardInterval)
+		return err
 	})
 }
 
@@ -58,6 +64,9 @@ func showWorktreeForm(r *request) error {
 	attempt, err := r.app.Worktrees.Attempt(r.ctx, r.actor, r.namespaceID, r.id(), id)
 	if err != nil {
 		return err
+	}
+	if attempt.State != worktree.Failed {
+		return r.redirect(r.worktreeLink(id))
 	}
 	return r.renderWorktreeForm(worktrees.FormView{Typed: attempt.Input(), Setup: attempt.Setup, Problems: r.problemsOf(attempt.Failure), IsPast: true})
 }

@@ -99,7 +99,7 @@ func pushFromAWorktree(t *testing.T, harness string) {
 	assert.NotContains(t, berth.log.String(), gittest.Token)
 
 	p.click("Worktrees")
-	p.seeIn("#board .worktree", "1 commit ahead")
+	p.seeIn("#board .worktree", "1 ahead, 0 behind")
 	p.click("1 file changed")
 	p.seeIn(`.patch [data-tone="good"]`, "+Hello from Wren")
 }
