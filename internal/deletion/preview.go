@@ -148,7 +148,7 @@ func (h holdings) goes(a agent.Agent, p Preview) (list items) {
 	list.add(h.sharers == 0, "configuration", "Its Configuration, which nothing else uses")
 	list.add(true, "keys", "Its identity, with its tokens and keys")
 	list.add(h.grants > 0, "grants", "Its right to use Secrets and Credential Sources (%s)", count(h.grants, "grant"))
-	list.add(h.shares > 0, "access", "The access that people were given to it")
+	list.add(h.shares > 0, "access", "People's access to it")
 	return list
 }
 

@@ -40,7 +40,7 @@ func TestThePreviewSaysWhatGoesAndWhatStays(t *testing.T) {
 		"Its runtime, and every process that it started", fmt.Sprintf("Its workspace, memory and logs (%s)", preview.Size), "1 worktree",
 		"Its clones and their local branches", "Its chat history (1 message)", "1 version", "Its channel bindings (slack)",
 		"Its Configuration, which nothing else uses", "Its identity, with its tokens and keys",
-		"Its right to use Secrets and Credential Sources (1 grant)", "The access that people were given to it",
+		"Its right to use Secrets and Credential Sources (1 grant)", "People's access to it",
 	}, texts(preview.Goes))
 	stays := []string{"Secret “Key of Coder”", "Repository “api”, with the branches that were pushed", "Its audit records"}
 	assert.Equal(t, stays, texts(preview.Stays))
