@@ -64,13 +64,10 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, namespaceID st
 		if err := s.insert(ctx, target, in); err != nil {
 			return err
 		}
-		if err := s.storePlugins(ctx, target.ID, in.Plugins); err != nil {
+		if err := s.storeTools(ctx, target.ID, in.Plugins, in.ManagerPermissions); err != nil {
 			return err
 		}
 		if err := s.storeRepositories(ctx, actor, target, in.RepositoryAccess.Complete(), true); err != nil {
-			return err
-		}
-		if err := s.storeManagerPermissions(ctx, target.ID, in.ManagerPermissions); err != nil {
 			return err
 		}
 		if err := s.stageFiles(ctx, target.ID, files); err != nil {

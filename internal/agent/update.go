@@ -7,7 +7,9 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/manager/policy"
 	"berth/internal/naming"
+	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
 
@@ -31,7 +33,7 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, i
 		if err := s.store(ctx, a); err != nil {
 			return err
 		}
-		if err := s.storeTools(ctx, actor, a, patch); err != nil {
+		if err := s.storeReach(ctx, actor, a, patch); err != nil {
 			return err
 		}
 		if err := s.restageFiles(ctx, a, patch.InitialFiles); err != nil {
@@ -100,15 +102,20 @@ func (s *Service) store(ctx context.Context, a Agent) error {
 	return db.IfDuplicate(err, naming.Taken("Agent", a.Name))
 }
 
-// storeTools saves the parts of a patch that say what the Agent can work with.
-func (s *Service) storeTools(ctx context.Context, actor access.Actor, a Agent, patch Patch) error {
-	if err := s.storePlugins(ctx, a.ID, patch.Plugins); err != nil {
-		return err
-	}
-	if err := s.storeManagerPermissions(ctx, a.ID, patch.ManagerPermissions); err != nil || patch.RepositoryAccess == nil {
+// storeReach saves the parts of a patch that say what the Agent can work with.
+func (s *Service) storeReach(ctx context.Context, actor access.Actor, a Agent, patch Patch) error {
+	if err := s.storeTools(ctx, a.ID, patch.Plugins, patch.ManagerPermissions); err != nil || patch.RepositoryAccess == nil {
 		return err
 	}
 	return s.storeRepositories(ctx, actor, access.Agent(a.NamespaceID, a.ID), patch.RepositoryAccess.Complete(), false)
+}
+
+// storeTools leaves either as it is if it is nil.
+func (s *Service) storeTools(ctx context.Context, agentID string, plugins plugin.Selections, rules policy.Rules) error {
+	if err := s.storePlugins(ctx, agentID, plugins); err != nil {
+		return err
+	}
+	return s.storeManagerPermissions(ctx, agentID, rules)
 }
 
 // swapConfiguration moves actor's own hold from the Configuration that an Agent

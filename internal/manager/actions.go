@@ -57,7 +57,8 @@ func (c *call) describeCreate(ctx context.Context) (Plan, error) {
 	plan := Plan{
 		Effect: "Berth makes a worktree on a new branch, and the Agent begins the task there in a new session.",
 		Facts: []Fact{
-			{"Repository", grants[at].Ref}, {"Base branch", cmp.Or(c.args.BaseBranch, "The default branch")},
+			{"Repository", grants[at].Ref},
+			{"Base branch", cmp.Or(c.args.BaseBranch, "The default branch")},
 			{"Name", cmp.Or(c.args.Name, "The start of the task")},
 		},
 		Text: c.args.Task,

@@ -139,8 +139,12 @@ func TestARequestShowsWhatIsLostAndItsApprovalCoversNoMore(t *testing.T) {
 	request := f.awaitRequest()
 	assert.True(t, request.LosesWork)
 	assert.Equal(t, []manager.Fact{
-		{Label: "Worktree", Value: "Tide table"}, {Label: "Repository", Value: "api"}, {Label: "Branch", Value: card.Branch},
-		{Label: "Forced", Value: "Yes"}, {Label: "Work that is lost", Value: "1 uncommitted change and 1 unpushed commit"}, {Label: "Changed files", Value: "notes.txt"},
+		{Label: "Worktree", Value: "Tide table"},
+		{Label: "Repository", Value: "api"},
+		{Label: "Branch", Value: card.Branch},
+		{Label: "Forced", Value: "Yes"},
+		{Label: "Work that is lost", Value: "1 uncommitted change and 1 unpushed commit"},
+		{Label: "Changed files", Value: "notes.txt"},
 	}, request.Facts)
 	f.Shell(f.agent.ID, `echo b > "$1/thesis.txt"`, card.Directory)
 	f.decide(request, true)

@@ -44,7 +44,7 @@ func TestManagerPermissionsAppearWithARepositoryAndAreCarriedByEditsAndCopies(t 
 
 	tab := s.Browser(s.Admin).Open("/agents/" + a.ID + "/repositories")
 	assert.Equal(t, []string{"Allow", "Allow", "Ask first", "Ask first", "Ask first", "Deny"}, tab.Texts("#manager dd"))
-	copied := s.Browser(s.Admin).Open("/agents/" + a.ID + "/configuration").Press("Duplicate").Tick("Deploy now", false)
+	copied := s.Browser(s.Admin).Open("/agents/"+a.ID+"/configuration").Press("Duplicate").Tick("Deploy now", false)
 	assert.Equal(t, want, verdictsOf(form{copied, s}.create()))
 
 	edit := form{tab.Press("Edit"), s}

@@ -43,7 +43,7 @@ func obstacleAt(path string) error {
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
-		return nil //nolint:nilerr // It has gone, or is in a closed directory of this user's.
+		return nil // It has gone, or is in a closed directory of this user's.
 	case isImmutable(path):
 		return syscall.EPERM
 	case !info.IsDir():
