@@ -15,11 +15,8 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"berth/migrations"
 )
 
 // DB is an open database, safe for concurrent use.
@@ -31,7 +28,8 @@ type DB struct {
 
 const commonOptions = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_time_format=sqlite&_timezone=UTC"
 
-// Open opens or creates the database at the absolute path and migrates it.
+// Open opens or creates the database at the absolute path and migrates it. It
+// refuses one that a later version of Berth has migrated.
 func Open(ctx context.Context, path string) (*DB, error) {
 	if err := registerFunctions(); err != nil {
 		return nil, err
@@ -43,7 +41,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	if err := migrate(ctx, writer.DB); err != nil {
-		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), writer.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), writer.Close())
 	}
 	reader, err := openPool(path, "_pragma=query_only(1)", 1+min(2*runtime.GOMAXPROCS(0), 8))
 	if err != nil {
@@ -77,15 +75,6 @@ func IfDuplicate(err, refusal error) error {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
 		return refusal
 	}
-	return err
-}
-
-func migrate(ctx context.Context, writer *sql.DB) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, writer, migrations.Files)
-	if err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
 	return err
 }
 
