@@ -17,6 +17,7 @@ import (
 
 	"berth/internal/app"
 	"berth/internal/fault"
+	"berth/internal/metrics"
 	offline "berth/internal/provider/echo"
 	"berth/web/api"
 	"berth/web/browserchat"
@@ -37,6 +38,7 @@ type Server struct {
 	app     *app.App
 	router  *echo.Echo
 	console *console.Console
+	metrics *metrics.Service
 }
 
 // New returns the server for a, as people reach it at publicURL, which has no
@@ -44,6 +46,7 @@ type Server struct {
 func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	sessions := session.NewStore(a.Accounts, a.Installation.Sealer.CookieKey(), publicURL)
 	s := &Server{app: a, router: echo.New(), console: console.New(a, sessions, publicURL)}
+	s.metrics = metrics.New(a.Installation.DB, a.Access, a.Agents)
 
 	crossOrigin, err := refuseCrossOrigin(publicURL)
 	if err != nil {
@@ -52,12 +55,14 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	s.router.HTTPErrorHandler = s.handleError
 	s.router.IPExtractor = echo.ExtractIPFromXFFHeader()
 	proxyRoutes := s.mountProxies(publicURL.Path)
+	s.router.Use(s.countRequests(publicURL.Path))
 	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody(proxyRoutes...))
 
 	root := s.router.Group(publicURL.Path)
 	probes := []string{http.MethodGet, http.MethodHead}
 	root.Match(probes, "/healthz", func(c echo.Context) error { return healthy(c, "live") })
 	root.Match(probes, "/readyz", s.ready)
+	root.GET("/metrics", s.serveMetrics(sessions))
 	offlineEcho := echo.WrapHandler(http.StripPrefix(publicURL.Path+offline.Path, offline.Handler()))
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
 	s.mountManager(root)

@@ -17,6 +17,7 @@ func withAccessRoutes(routes map[string]guardedRoute) map[string]guardedRoute {
 	for _, more := range []map[string]guardedRoute{peopleRoutes, deletionRoutes, pluginRoutes, repositoryRoutes, worktreeRoutes, presetRoutes, slackRoutes, approvalRoutes} {
 		maps.Copy(routes, more)
 	}
+	routes["GET /metrics"] = guardedRoute{rank: installationAdmin, status: ok}
 	maps.Copy(routes, homeRoutes(" /iam", " /console/installation/access", installationAdmin, installationAdmin, `"resourceKind":"installation"`))
 	maps.Copy(routes, homeRoutes(inNamespace+"/iam", " /console/access", viewer, namespaceAdmin, `"resourceKind":"agent","resourceId":"$agents"`))
 	return routes
