@@ -37,6 +37,10 @@ type cli struct {
 
 	remote.Commands
 
+	Backup  backupCommand  `cmd:"" help:"Write the database and the Agents' files to one file. The server can keep running."`
+	Restore restoreCommand `cmd:"" help:"Make an empty directory the one that a backup was taken of."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+
 	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Lowest level to log: debug, info (the default), warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
 }

@@ -24,6 +24,8 @@ const (
 	StagedKeyFile = "master.key.new"
 )
 
+const keyLock = "key.lock"
+
 // KeyVariable is the environment variable that can stand in for [KeyFile].
 const KeyVariable = "BERTH_MASTER_KEY"
 
@@ -73,7 +75,7 @@ func open(ctx context.Context, dir string, prepare func(*Installation) error) (*
 	}
 	defer opening.Close()
 
-	in := &Installation{Dir: dir, keyInUse: flock.New(filepath.Join(dir, "key.lock"))}
+	in := &Installation{Dir: dir, keyInUse: flock.New(filepath.Join(dir, keyLock))}
 	if in.DB, err = openPrivately(ctx, in.path(DatabaseFile)); err != nil {
 		return nil, err
 	}
@@ -81,6 +83,14 @@ func open(ctx context.Context, dir string, prepare func(*Installation) error) (*
 		return nil, errors.Join(err, in.Close())
 	}
 	return in, nil
+}
+
+// requireDatabase keeps a command from setting up a mistyped directory.
+func requireDatabase(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, DatabaseFile)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no Installation in %s; pass its directory with --data", dir)
+	}
+	return nil
 }
 
 // Close closes the database.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"berth/internal/seal"
 )
@@ -70,8 +68,8 @@ func RotateKeyVariable(ctx context.Context, dir, masterKey, newKey string) (alre
 
 // alone runs rotate on an existing directory that nobody else has open.
 func alone(ctx context.Context, dir string, rotate func(*Installation) error) error {
-	if _, err := os.Stat(filepath.Join(dir, DatabaseFile)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no Installation in %s; pass its directory with --data", dir)
+	if err := requireDatabase(dir); err != nil {
+		return err
 	}
 	in, err := open(ctx, dir, func(in *Installation) error {
 		switch isAlone, err := in.keyInUse.TryLock(); {

@@ -41,6 +41,10 @@ func (in *Installation) unlock(ctx context.Context, masterKey string) error {
 	case !errors.Is(stagedErr, fs.ErrNotExist):
 		return fmt.Errorf("the master key in %s does not open this database; an interrupted rotation left %s, which may hold the right one. Nothing was changed", source, in.path(StagedKeyFile))
 	}
+	return wrongKey(source)
+}
+
+func wrongKey(source string) error {
 	return fmt.Errorf("the master key in %s does not open this database; put back the key that it was last used with. Nothing was changed", source)
 }
 
