@@ -3,8 +3,10 @@ export CGO_ENABLED := 0
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 HTMX := node_modules/htmx.org
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: run build generate test test-full test-tools lint bench screenshots third-party
+.PHONY: run build generate test test-full test-tools lint dist fixture bench screenshots third-party
 
 # Flags for the server go in ARGS, as in: make run ARGS="--listen 127.0.0.1:9000"
 run: build
@@ -25,6 +27,7 @@ test-full: test-tools
 
 test-tools: build node_modules
 	scripts/need chromium chromium chromium-browser google-chrome
+	scripts/need nginx nginx /usr/sbin/nginx
 	bin/berth runtime install
 
 lint: $(GOLANGCI) node_modules
@@ -37,6 +40,14 @@ lint: $(GOLANGCI) node_modules
 	npx tsc
 	cmp $(HTMX)/dist/htmx.min.js static/third_party/htmx.min.js
 	cmp $(HTMX)/dist/ext/hx-sse.min.js static/third_party/hx-sse.min.js
+
+# For some platforms only: make dist PLATFORMS=linux/amd64
+dist:
+	scripts/dist $(DIST) $(PLATFORMS)
+
+# Stores today's data format, for every later version to open. See docs/operations.md.
+fixture:
+	go test -count=1 ./internal/backup -run 'TestWriteTheFixture|TestEveryStored' -write-fixture
 
 bench: build
 	bin/berth runtime install

@@ -23,11 +23,12 @@ func (p *page) deployAndOpenChat() {
 	p.click("Open chat")
 }
 
-func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
+func TestAKeyModelAndIdentityReachTheProviderThroughNginxAndRealOpenClaw(t *testing.T) {
 	const identity = "You are Quill, keeper of the lighthouse ledger."
 	endpoint := providertest.New(t, providertest.Options{Key: apptest.Key, Models: []string{"acme/wren-1", apptest.Model}})
-	berth := startServer(t)
+	berth, front := startServerBehindNginx(t)
 	p := newPage(t)
+	p.acceptAnyCertificate()
 	p.createAdministrator(berth.welcomeLink)
 
 	p.startAgent()
@@ -75,6 +76,7 @@ func TestAKeyModelAndIdentityReachTheProviderThroughRealOpenClaw(t *testing.T) {
 	p.click("Delete Agent")
 	p.seeIn("#agent-status", "Deleted")
 	require.NotContains(t, berth.log.String(), apptest.Key)
+	front.assertCarriedEverything(p)
 }
 
 func TestANewcomerGetsAReplyFromRealOpenClawWithNoAccount(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -55,19 +57,26 @@ func install(ctx context.Context) error {
 	return nil
 }
 
-// server is the built binary, serving a new data directory.
+// server is the built binary, serving a data directory that has no people yet.
 type server struct {
 	data string
-	// welcomeLink is the one that it printed.
-	welcomeLink string
-	log         *apptest.Logs
+	// url is its public URL, and welcomeLink the link that it printed.
+	url, welcomeLink string
+	log              *apptest.Logs
+	// stop lets a test end it early.
+	stop func()
 }
 
-var welcomeLink = regexp.MustCompile(`http://\S+/welcome/\S+`)
+var welcomeLink = regexp.MustCompile(`https?://\S+/welcome/\S+`)
 
 func startServer(t *testing.T, flags ...string) server {
 	t.Helper()
-	s := server{data: t.TempDir(), log: &apptest.Logs{}}
+	return startServerIn(t, t.TempDir(), flags...)
+}
+
+func startServerIn(t *testing.T, data string, flags ...string) server {
+	t.Helper()
+	s := server{data: data, log: &apptest.Logs{}}
 	// The test's own context would end it while the browser is still connected.
 	berth := exec.CommandContext(context.WithoutCancel(t.Context()), binary, append([]string{"serve", "--data", s.data, "--log-level", "debug"}, flags...)...)
 	gitHost, err := gittest.CertificateFile(t.TempDir())
@@ -77,9 +86,12 @@ func startServer(t *testing.T, flags ...string) server {
 	stdout, err := berth.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, berth.Start())
-	t.Cleanup(func() {
+	s.stop = sync.OnceFunc(func() {
 		require.NoError(t, berth.Process.Signal(syscall.SIGTERM))
 		require.NoError(t, berth.Wait(), s.log)
+	})
+	t.Cleanup(func() {
+		s.stop()
 		if t.Failed() {
 			t.Log(s.log)
 		}
@@ -89,7 +101,19 @@ func startServer(t *testing.T, flags ...string) server {
 		s.welcomeLink = welcomeLink.FindString(lines.Text())
 	}
 	require.NotEmpty(t, s.welcomeLink, "the server printed no link")
+	s.url, _, _ = strings.Cut(s.welcomeLink, "/console/")
 	return s
+}
+
+// run returns the standard output of a command that must succeed.
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	var complaints strings.Builder
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Stderr = &complaints
+	output, err := command.Output()
+	require.NoError(t, err, "%s%s", output, &complaints)
+	return strings.TrimSpace(string(output))
 }
 
 func freeAddress(t *testing.T) string {
