@@ -92,7 +92,8 @@ func TestViewersShareOneLookAndHearOfChanges(t *testing.T) {
 		viewers.Go(func() {
 			for answers := 0; answers < 20; {
 				card, err := f.Worktrees.Glance(t.Context(), f.Admin, f.Namespace, f.agent.ID, w.ID)
-				if !assert.NoError(t, err) || !assert.Zero(t, card.Changes.Files) {
+				if err != nil || card.Changes.Files > 0 {
+					t.Errorf("a viewer got %+v, %v", card.Changes, err)
 					return
 				}
 				select {

@@ -32,7 +32,9 @@ func TestWorktreesWorkWithoutJavaScriptAndKeepWhatWasTyped(t *testing.T) {
 	// created presses the button, and reloads as the page would until the outcome is known.
 	created := func(tab *webtest.Tab) *webtest.Tab {
 		tab.Press("Create worktree")
-		s.Await(id, "the creation", func() bool { return s.Count(`worktrees WHERE state IN (?, ?)`, worktree.Creating, worktree.Undoing) == 0 })
+		s.Await(id, "the creation", func() bool {
+			return s.Count(`worktrees WHERE state IN (?, ?)`, worktree.Creating, worktree.Undoing) == 0
+		})
 		return tab.Reload()
 	}
 
