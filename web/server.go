@@ -67,7 +67,8 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	root.Match([]string{http.MethodGet, http.MethodPost}, offline.Path+"/*", offlineEcho)
 	s.mountManager(root)
 	s.console.Mount(s.router)
-	api.Mount(s.router, publicURL.Path, a, sessions, func(token string) string { return publicURL.String() + console.WelcomePath(token) })
+	document := api.Mount(s.router, publicURL.Path, a, sessions, func(token string) string { return publicURL.String() + console.WelcomePath(token) })
+	s.console.MountReference(s.router, document)
 
 	compress, err := gzhttp.NewWrapper(gzhttp.ExceptContentTypes([]string{"text/event-stream"}))
 	if err != nil {

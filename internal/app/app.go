@@ -37,6 +37,7 @@ import (
 	"berth/internal/live"
 	"berth/internal/manager"
 	"berth/internal/manager/policy"
+	"berth/internal/manifest"
 	"berth/internal/mcpserver"
 	"berth/internal/namespace"
 	"berth/internal/preset"
@@ -111,6 +112,7 @@ type App struct {
 	Legacy         *legacy.Service
 	Provisionings  *provisioning.Service
 	Files          *editor.Service
+	Manifests      *manifest.Service
 	Chats          *chat.Service
 	Worktrees      *worktree.Service
 	Manager        *manager.Service
@@ -185,6 +187,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Log: p.Log, ApprovalLimit: policy.ApprovalLimit,
 		Agents: a.Agents, Files: a.Files, Worktrees: a.Worktrees, Deletions: a.Deletions,
 	}
+	a.Manifests = &manifest.Service{DB: database, Access: a.Access, Agents: a.Agents, Deployments: a.Deployments, Files: a.Files, Usage: a.Usage}
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),
 		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections,

@@ -175,13 +175,11 @@ func (c *conversation) seek(ctx context.Context, a chat.Approval) error {
 		c.Notef("  %s waits for approval: berth approval approve --agent %s %s", call, path.Base(c.agentPath), a.ID)
 		return nil
 	}
-	decision := "approve"
-	if err := c.Confirm(ctx, "Allow "+call+"?"); errors.Is(err, terminal.ErrDeclined) {
-		decision = "refuse"
-	} else if err != nil {
+	err := c.Confirm(ctx, "Allow "+call+"?")
+	if err != nil && !errors.Is(err, terminal.ErrDeclined) {
 		return err
 	}
-	err := c.API.Do(ctx, http.MethodPost, c.agentPath+"/approvals/"+a.ID, map[string]string{"decision": decision})
+	err = c.API.Do(ctx, http.MethodPost, c.agentPath+"/approvals/"+a.ID, decisionOf(err == nil))
 	if err != nil && fault.Ignore(err, fault.Forbidden, fault.ResourceConflict) == nil {
 		// It is someone else's to decide, or was decided meanwhile.
 		c.Notef("  %s", err)

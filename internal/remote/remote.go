@@ -21,6 +21,9 @@ const KeyVariable = "BERTH_API_KEY"
 type Commands struct {
 	Agent     agentCommands     `cmd:"" help:"Create, run, talk to and delete Agents."`
 	Worktree  worktreeCommands  `cmd:"" help:"Give an Agent separate checkouts to work in."`
+	Approval  approvalCommands  `cmd:"" help:"Answer what Agents ask to do."`
+	Export    exportCommand     `cmd:"" help:"Print an Agent as a file to keep in git."`
+	Apply     applyCommand      `cmd:"" help:"Create or update the Agents that files describe, all or none."`
 	Secret    secretCommands    `cmd:"" help:"Store keys and tokens."`
 	Repo      repoCommands      `cmd:"" help:"Register git repositories."`
 	Preset    presetCommands    `cmd:"" help:"Keep templates for new Agents."`

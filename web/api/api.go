@@ -25,8 +25,8 @@ type server struct {
 }
 
 // Mount adds the API of a to router, beneath prefix. linkURL says where a
-// one-time sign-in link leads.
-func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store, linkURL func(token string) string) {
+// one-time sign-in link leads. It returns the way to the OpenAPI document.
+func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store, linkURL func(token string) string) (document func() ([]byte, error)) {
 	rewordHumaErrors()
 	root := router.Group(prefix)
 	s := &server{
@@ -42,6 +42,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.keyRoutes()
 	s.iamRoutes()
 	s.auditRoutes()
+	s.auditExportRoutes()
 	s.namespaceRoutes()
 	s.secretRoutes()
 	s.sourceRoutes()
@@ -61,9 +62,11 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.repositoryRoutes()
 	s.worktreeRoutes()
 	s.presetRoutes()
+	s.manifestRoutes()
+	s.viewRoutes()
 	s.directoryRoutes()
 
-	root.GET("/openapi.json", serveDocument(s.huma.OpenAPI()))
+	return serveDocument(root, s.huma.OpenAPI())
 }
 
 // middleware lets a request go on only if admit returns nil. A refusal goes to

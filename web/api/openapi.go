@@ -38,16 +38,20 @@ func config(prefix string) huma.Config {
 }
 
 // serveDocument completes the description, which must have all its routes by now.
-func serveDocument(description *huma.OpenAPI) echo.HandlerFunc {
+func serveDocument(root *echo.Group, description *huma.OpenAPI) (document func() ([]byte, error)) {
 	allowNulls(description.Components.Schemas)
-	document := sync.OnceValues(description.MarshalJSON)
-	return func(c echo.Context) error {
+	document = sync.OnceValues(func() ([]byte, error) {
+		tag(description)
+		return description.MarshalJSON()
+	})
+	root.GET("/openapi.json", func(c echo.Context) error {
 		text, err := document()
 		if err != nil {
 			return err
 		}
 		return c.JSONBlob(http.StatusOK, text)
-	}
+	})
+	return document
 }
 
 var qualifiedName = regexp.MustCompile(`[\w/]+\.\w+`)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,6 +50,24 @@ func TestEveryOperationIsNamedAndInTheManual(t *testing.T) {
 			assert.Positive(t, strings.Count(string(manual), row), "docs/api.md lacks %s", row)
 		}
 	}
+}
+
+func TestTheDocumentIsValidOpenAPI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("validates every schema")
+	}
+	t.Parallel()
+	validate := func(text string) error {
+		document, err := openapi3.NewLoader().LoadFromData([]byte(text))
+		if err != nil {
+			return err
+		}
+		return document.Validate(t.Context(), openapi3.EnableSchemaFormatValidation())
+	}
+	text := newSite(t).anonymous.Get("/openapi.json").Body
+
+	require.NoError(t, validate(text))
+	require.ErrorContains(t, validate(strings.Replace(text, `"operationId":"getAgent"`, `"operationId":"listAgents"`, 1)), "listAgents")
 }
 
 func TestRealRepliesFitTheirSchemas(t *testing.T) {
