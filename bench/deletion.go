@@ -172,7 +172,7 @@ func (s *server) awaitDeleted(ctx context.Context, agentPath string) error {
 	}
 }
 
-// amidPurge compares a page and a write during the Agent's purge with as many again after it.
+// amidPurge compares a page and a write during the Agent's purge with the same after it.
 func (s *server) amidPurge(ctx context.Context, agentPath string) ([]result, error) {
 	_, deleteErr := call[agent.Agent](ctx, s, http.MethodDelete, agentPath+"?force=true", nil)
 	if err := errors.Join(deleteErr, s.awaitDeleted(ctx, agentPath)); err != nil {
@@ -194,16 +194,16 @@ func (s *server) amidPurge(ctx context.Context, agentPath string) ([]result, err
 	}
 	progress("Measured: a purge of %.1f s, amid %.0f visits", time.Since(began).Seconds(), during.count)
 	syscall.Sync()
-	for after.count < during.count {
+	for after.count < samples {
 		if _, err := after.add(ctx, s); err != nil {
 			return nil, err
 		}
 	}
-	n := during.count
-	return []result{
-		{"Agent list amid that purge, mean", "ms", during.page / n, after.page / n, "at most 1.5×", during.page <= 1.5*after.page},
-		{"Form partial amid that purge, mean", "ms", during.write / n, after.write / n, "at most 1.5×", during.write <= 1.5*after.write},
-	}, nil
+	compare := func(what string, totalDuring, totalAfter float64) result {
+		ours, idle := totalDuring/during.count, totalAfter/after.count
+		return result{what + " amid that purge, mean", "ms", ours, idle, "at most 1.5×", ours <= 1.5*idle}
+	}
+	return []result{compare("Agent list", during.page, after.page), compare("Form partial", during.write, after.write)}, nil
 }
 
 // visits adds up milliseconds. A purge works in spells, which a median would hide.

@@ -17,9 +17,10 @@ import (
 const maxOpenDepth = 64
 
 // A long removal works in short spells, and leaves the disk to others in between.
+// A spell is a count and not a time, so that it gets somewhere on a busy machine too.
 const (
-	workSpell = 10 * time.Millisecond
-	restSpell = 20 * time.Millisecond
+	entriesPerSpell = 200
+	rest            = 10 * time.Millisecond
 )
 
 // removeByPrefix removes the entries of top whose names begin with prefix.
@@ -27,7 +28,7 @@ const (
 // another mount, and says which path was in the way.
 func removeByPrefix(ctx context.Context, top *os.Root, prefix string) error {
 	for {
-		r := removal{top: top, prefix: prefix, rested: time.Now()}
+		r := removal{top: top, prefix: prefix}
 		if err := r.empty(ctx, top, ""); err != nil || !r.hoisted {
 			return err
 		}
@@ -39,13 +40,12 @@ type removal struct {
 	top     *os.Root
 	prefix  string
 	hoisted bool // Something was moved to the top, and needs another pass.
-	rested  time.Time
+	entries int
 }
 
 func (r *removal) pace() {
-	if time.Since(r.rested) > workSpell {
-		time.Sleep(restSpell)
-		r.rested = time.Now()
+	if r.entries++; r.entries%entriesPerSpell == 0 {
+		time.Sleep(rest)
 	}
 }
 
