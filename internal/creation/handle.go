@@ -46,8 +46,13 @@ func (s *Service) Handle(ctx context.Context, actor access.Actor, namespaceID, i
 		return Outcome{}, err
 	}
 	defer unlock()
+	// Begun under the lock, so that it cannot miss the last post's write.
+	reading, err := s.DB.Reading(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
 	w := &work{Service: s, actor: actor}
-	if w.form, err = s.Open(ctx, actor, namespaceID, id); err != nil || w.form.Finished {
+	if w.form, err = s.Open(reading, actor, namespaceID, id); err != nil || w.form.Finished {
 		return Outcome{Form: w.form}, err
 	}
 
@@ -86,7 +91,7 @@ var errTypedKey = fault.At(fault.Forbidden, string(draft.FieldSecret),
 func (w *work) edit(ctx context.Context, post Post) error {
 	// The drawer may have been applied or cancelled since its page was sent.
 	if post.InDrawer {
-		if err := w.apply(ctx, draft.OpenSlack{}); err != nil {
+		if err := w.openDrawer(ctx); err != nil {
 			return err
 		}
 	}

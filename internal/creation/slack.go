@@ -2,6 +2,7 @@ package creation
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"berth/internal/access"
@@ -18,6 +19,15 @@ type SlackList struct {
 	Found  slack.Result
 	// Failure is why the search has no answer.
 	Failure error
+}
+
+// openDrawer writes nothing if the drawer is open already, as it is for each keystroke of a search.
+func (w *work) openDrawer(ctx context.Context) error {
+	opened, err := draft.Apply(w.form.Draft, draft.OpenSlack{})
+	if err == nil && maps.Equal(opened.Drawer.Opened, w.form.Draft.Drawer.Opened) {
+		return nil
+	}
+	return w.apply(ctx, draft.OpenSlack{})
 }
 
 // SearchSlack fills one of the drawer's lists. It calls Slack only for a search,
