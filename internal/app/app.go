@@ -167,9 +167,10 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Runtimes: deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
 	}
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
+	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Worktrees = &worktree.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
-		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Chats: a.Chats,
+		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Files: a.Files, Chats: a.Chats,
 	}
 	a.Legacy = &legacy.Service{Access: a.Access, Dir: p.OpenClawHome}
 	a.Deletions = &deletion.Service{
@@ -182,7 +183,6 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Configurations: a.Configurations, Agents: a.Agents, Deployments: a.Deployments, Deletions: a.Deletions,
 	}
-	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Manager = &manager.Service{
 		DB: database, Access: a.Access, Log: p.Log, ApprovalLimit: policy.ApprovalLimit,
 		Agents: a.Agents, Files: a.Files, Worktrees: a.Worktrees, Deletions: a.Deletions,

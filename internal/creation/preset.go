@@ -105,7 +105,7 @@ func (w *work) savedFrom(ctx context.Context, r preset.Rendered) (saved draft.Sa
 	saved = draft.Saved{
 		Name: r.Name, Harness: id, Values: r.Values, Bindings: r.SecretBindings.SecretIDs(), Plugins: r.Options.Plugins,
 		BrowserChat: r.Options.NativeAdmin, Files: maps.Clone(r.Options.InitialFiles), Pinned: auth.Is(agent.MethodOperator),
-		RepositoryAccess: r.Options.RepositoryAccess.Complete(),
+		RepositoryAccess: r.Options.RepositoryAccess.Complete(), ManagerPermissions: r.Options.ManagerPermissions,
 	}
 	if saved.Credential, err = w.credentialOf(ctx, namespaceID, auth); r.PasswordVariable != "" {
 		saved.Credential.SecretID, saved.Credential.Register = w.form.Draft.PresetSecretID, auth.Is(agent.MethodSource)

@@ -34,7 +34,7 @@ func (s *Service) FromAgent(ctx context.Context, actor access.Actor, namespaceID
 func templateOf(a agent.Agent, config configuration.Configuration) (json.RawMessage, error) {
 	settings := agentPart{ExecutionMode: a.ExecutionMode, NativeAdmin: a.NativeAdmin, Plugins: a.Plugins}
 	if len(a.RepositoryAccess.Repositories) > 0 {
-		settings.RepositoryAccess = &a.RepositoryAccess
+		settings.RepositoryAccess, settings.ManagerPermissions = &a.RepositoryAccess, a.ManagerPermissions
 	}
 	if a.HarnessAuth != nil {
 		settings.HarnessAuth = &agent.HarnessAuth{Method: a.HarnessAuth.Method}

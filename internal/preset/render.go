@@ -8,6 +8,7 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/fault"
 	"berth/internal/jsondoc"
+	"berth/internal/manager/policy"
 	"berth/internal/naming"
 	"berth/internal/plugin"
 	"berth/internal/repository"
@@ -41,7 +42,8 @@ type agentPart struct {
 	Plugins       plugin.Selections  `json:"plugins,omitempty"`
 	InitialFiles  workspace.Files    `json:"initialWorkspaceFiles,omitempty"`
 
-	RepositoryAccess *repository.Access `json:"repositoryAccess,omitempty"`
+	RepositoryAccess   *repository.Access `json:"repositoryAccess,omitempty"`
+	ManagerPermissions policy.Rules       `json:"managerPermissions,omitzero"`
 }
 
 type configurationPart struct {
@@ -79,7 +81,7 @@ func (t Template) Render(inputs map[string]string) (Rendered, error) {
 		Name: a.Name, Values: c.Values, SecretBindings: c.SecretBindings, PasswordVariable: f.password,
 		Options: agent.Options{
 			HarnessAuth: a.HarnessAuth, ExecutionMode: a.ExecutionMode, NativeAdmin: a.NativeAdmin, Plugins: a.Plugins, InitialFiles: a.InitialFiles,
-			RepositoryAccess: a.RepositoryAccess,
+			RepositoryAccess: a.RepositoryAccess, ManagerPermissions: a.ManagerPermissions,
 		},
 	}, nil
 }
@@ -95,7 +97,8 @@ func readAgent(text json.RawMessage, hasPassword bool) (a agentPart, _ error) {
 	if path := agentPath.To("executionMode"); a.ExecutionMode != "" && a.ExecutionMode != compute.Embedded && a.ExecutionMode != compute.Dedicated {
 		modeErr = refuseAt(path, "Set %s to %q or %q, or remove it", path, compute.Embedded, compute.Dedicated)
 	}
-	return a, fault.Join(checkAuth(a.HarnessAuth, hasPassword), modeErr, checkRepositories(a.RepositoryAccess.Complete()))
+	return a, fault.Join(checkAuth(a.HarnessAuth, hasPassword), modeErr, checkRepositories(a.RepositoryAccess.Complete()),
+		fault.Under(agentPath.Pointer(), a.ManagerPermissions.Check()))
 }
 
 // checkRepositories takes each name for a repository that permits everything. What

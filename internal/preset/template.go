@@ -20,7 +20,8 @@ const maxSize = 2 << 20
 // Configuration may hold tokens such as {{ vars.name }}.
 type Template struct {
 	Variables Variables `json:"variables,omitzero" required:"false"`
-	// Agent holds name, harnessAuth, executionMode, nativeAdmin, plugins, repositoryAccess and initialWorkspaceFiles.
+	// Agent holds name, harnessAuth, executionMode, nativeAdmin, plugins, repositoryAccess,
+	// managerPermissions and initialWorkspaceFiles.
 	Agent json.RawMessage `json:"agent,omitzero" required:"false"`
 	// Configuration holds values and secretBindings.
 	Configuration json.RawMessage `json:"configuration,omitzero" required:"false"`

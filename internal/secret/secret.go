@@ -16,6 +16,8 @@ type Secret struct {
 	NamespaceID string `json:"namespaceId"`
 	Name        string `json:"name"`
 	Ref         Ref    `json:"ref"`
+	// Protected means that it is a repository's token, which only the Git Proxy may send.
+	Protected bool `json:"protected,omitempty"`
 	// Generation counts the values that the Secret has had.
 	Generation int       `json:"generation"`
 	CreatedAt  time.Time `json:"createdAt"`

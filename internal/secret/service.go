@@ -15,7 +15,7 @@ import (
 const (
 	nameLabel  = "Secret name"
 	valueLabel = "Value"
-	columns    = `id, namespace_id, name, generation, created_at, updated_at`
+	columns    = `id, namespace_id, name, generation, created_at, updated_at, EXISTS (SELECT 1 FROM protected_secrets WHERE secret_id = id)`
 )
 
 // Service holds the operations on Secrets.
@@ -178,7 +178,7 @@ func (s *Service) find(ctx context.Context, namespaceID, id string) (Secret, err
 }
 
 func scan(row db.Row) (s Secret, err error) {
-	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Generation, &s.CreatedAt, &s.UpdatedAt)
+	err = row.Scan(&s.ID, &s.NamespaceID, &s.Name, &s.Generation, &s.CreatedAt, &s.UpdatedAt, &s.Protected)
 	s.Ref = RefTo(s.NamespaceID, s.ID)
 	return s, err
 }

@@ -14,7 +14,6 @@ import (
 	"berth/internal/fault"
 	"berth/internal/naming"
 	"berth/internal/redact"
-	"berth/internal/workspace/editor"
 )
 
 const (
@@ -98,8 +97,7 @@ func (s *Service) redactor(ctx context.Context, agentID string) (*redact.Redacto
 	if err != nil {
 		return nil, err
 	}
-	files := editor.Service{Agents: s.Agents, Deployments: s.Deployments, Secrets: s.Agents.Secrets, Driver: s.Driver}
-	return files.Redactor(ctx, a)
+	return s.Files.Redactor(ctx, a)
 }
 
 func lacksWorkspace(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -23,6 +23,7 @@ import (
 	"berth/internal/jobs"
 	"berth/internal/keyed"
 	"berth/internal/repository"
+	"berth/internal/workspace/editor"
 )
 
 // Service holds the operations on worktrees.
@@ -35,6 +36,7 @@ type Service struct {
 	Agents       *agent.Service
 	Repositories *repository.Service
 	Deployments  *deployment.Service
+	Files        *editor.Service
 	Chats        *chat.Service
 
 	// clones is held while one clone's shared files are written.

@@ -17,6 +17,7 @@ import (
 	"berth/internal/deletion"
 	"berth/internal/draft"
 	"berth/internal/gitproxy/gittest"
+	"berth/internal/manager/policy"
 	"berth/internal/repository"
 	"berth/web/webtest"
 )
@@ -372,21 +373,24 @@ func TestEachCopyOfAnAgentHasItsRepositoryAccess(t *testing.T) {
 	f := s.filledForm().withRepositories("api", "{{ vars.name }}")
 	f.Choose(defaultProfile, "Contribute").Choose("Profile for api", "Read")
 	first := f.withKey().create()
+	first, err := s.Agents.Update(t.Context(), s.Admin, s.Namespace, first.ID, agent.Patch{ManagerPermissions: policy.Rules{"delete": policy.Deny}})
+	require.NoError(t, err)
+	accessOf := func(a agent.Agent) []any { return []any{a.RepositoryAccess, a.ManagerPermissions} }
 
 	f = s.duplicate(s.Admin, first)
 	f.Tick(deployNow, false)
-	assert.Equal(t, first.RepositoryAccess, f.create().RepositoryAccess, "Duplicate")
+	assert.Equal(t, accessOf(first), accessOf(f.create()), "Duplicate")
 
 	s.Browser(s.Admin).Open("/agents/"+first.ID+"/configuration").Fill("Preset name", "Ours").Press("Save Preset")
 	chooser := s.chooser(s.Admin, "Ours")
 	chooser.Fill("Name", "Scout").Pick("#preset-secret-" + first.HarnessAuth.SecretID())
-	assert.Equal(t, first.RepositoryAccess, chooser.use().create().RepositoryAccess, "Save as Preset")
+	assert.Equal(t, accessOf(first), accessOf(chooser.use().create()), "Save as Preset")
 
 	draftID, err := s.Creations.RollBack(t.Context(), s.Admin, s.Namespace, first.ID)
 	require.NoError(t, err)
 	require.Equal(t, deletion.Deleted, s.AwaitDeletion(first.ID).State)
 	f.Open("/agents/new?draft="+draftID).Tick(deployNow, false)
-	assert.Equal(t, first.RepositoryAccess, f.create().RepositoryAccess, "Roll back and edit")
+	assert.Equal(t, accessOf(first), accessOf(f.create()), "Roll back and edit")
 }
 
 func TestAStaleEditShowsBothVersionsOfRepositoryAccess(t *testing.T) {
@@ -411,11 +415,15 @@ func TestARepositorysTokenIsRefusedAsAKeyWithItsReason(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	token := s.Repository("api", nowhere).SecretID()
-	f := s.filledForm().useSecret(token).sync()
-	assert.Contains(t, f.Text("#secret-notes"), "is a repository's token")
+	meanwhile, later := s.Secret("Meanwhile a token", apptest.Key), s.Secret("Later a token", apptest.Key)
+	f := s.filledForm().useSecret(meanwhile.ID)
+	assert.True(t, f.Has("#secret-"+token+"[disabled]"))
+	assert.Contains(t, f.Text("#secret-"+token+"-label"), "A repository's token")
+
+	s.Exec(`UPDATE repositories SET secret_id = ?`, meanwhile.ID)
+	assert.Contains(t, f.sync().Text("#secret-notes"), "is a repository's token")
 	assert.False(t, f.Has("#secret [checked]"))
 
-	later := s.Secret("Later a token", apptest.Key)
 	f.sync().pick("#secret-" + later.ID)
 	s.Exec(`UPDATE repositories SET secret_id = ?`, later.ID)
 	assert.Contains(t, f.Press("#test").Text("#test-result"), "is a repository's token")
