@@ -25,6 +25,7 @@ import (
 type cli struct {
 	Serve  serveCommand  `cmd:"" help:"Serve the console and the API."`
 	Doctor doctorCommand `cmd:"" help:"Check the tools, the sandbox, the database and what it should match."`
+	Import remote.Import `cmd:"" help:"Make Agents from an OpenClaw that you run by hand."`
 	Admin  struct {
 		Key  adminKeyCommand  `cmd:"" help:"Print a new administrator API key."`
 		Link adminLinkCommand `cmd:"" help:"Print a one-time sign-in link for an administrator."`

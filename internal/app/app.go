@@ -31,6 +31,7 @@ import (
 	"berth/internal/harness"
 	"berth/internal/iam"
 	"berth/internal/idempotency"
+	"berth/internal/importing"
 	"berth/internal/installation"
 	"berth/internal/jobs"
 	"berth/internal/legacy"
@@ -110,6 +111,7 @@ type App struct {
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
 	Legacy         *legacy.Service
+	Imports        *importing.Service
 	Provisionings  *provisioning.Service
 	Files          *editor.Service
 	Manifests      *manifest.Service
@@ -173,6 +175,10 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Files: a.Files, Chats: a.Chats,
 	}
 	a.Legacy = &legacy.Service{Access: a.Access, Dir: p.OpenClawHome}
+	a.Imports = &importing.Service{
+		DB: database, Access: a.Access, Sealer: sealer,
+		Secrets: a.Secrets, Sources: a.Sources, Configurations: a.Configurations, Connections: a.Connections, Agents: a.Agents,
+	}
 	a.Deletions = &deletion.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
 		Agents: a.Agents, Configurations: a.Configurations, Deployments: a.Deployments, Worktrees: a.Worktrees, Legacy: a.Legacy,

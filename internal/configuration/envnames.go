@@ -34,7 +34,8 @@ var (
 	}
 )
 
-func isReserved(name string) bool {
+// IsReserved reports whether a variable steers the Agent's process.
+func IsReserved(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.Contains(reservedNames, name) ||
 		slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -52,7 +53,7 @@ func checkBindingNames(names []string) error {
 		case !isEnvName(name):
 			problems = append(problems, fault.Invalid(path,
 				"A binding's name must be 1 to %d letters, digits and underscores, and must not start with a digit", maxEnvName))
-		case isReserved(name):
+		case IsReserved(name):
 			problems = append(problems, fault.Invalid(path, "%s is reserved for the Agent's process. Bind the Secret to another name", name))
 		}
 	}
@@ -73,16 +74,16 @@ func upperSnake(text string) string {
 	return strings.Trim(wordGap.ReplaceAllString(text, "_"), "_")
 }
 
-// envNameFor names the credential at path, such as SLACK_BOT_TOKEN for
+// EnvNameFor names the credential at path, such as SLACK_BOT_TOKEN for
 // channels.slack.botToken. The name can be bound, and is not among taken.
-func envNameFor(path jsondoc.Path, taken []string) string {
+func EnvNameFor(path jsondoc.Path, taken []string) string {
 	words := slices.DeleteFunc(slices.Clone(path), func(key string) bool { return slices.Contains(structuralKeys, key) })
 	if parent := parentKey(path); parent == "env" || parent == "vars" {
 		words = path[len(path)-1:]
 	}
 	base := upperSnake(strings.Join(words, "_"))
 	base = base[max(0, len(base)-maxEnvName/2):]
-	if !isSecretID(base) || isReserved(base+"_") || isReserved(base) {
+	if !isSecretID(base) || IsReserved(base+"_") || IsReserved(base) {
 		base = "SECRET_" + base
 	}
 	name := base

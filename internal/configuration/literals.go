@@ -7,15 +7,18 @@ import (
 	"berth/internal/jsondoc"
 )
 
-// isCredentialSlot reports whether a string at path is a credential.
+// IsCredentialSlot reports whether a string at path is a credential.
 //
 // OpenClaw lists its credential fields in
 // docs/reference/secretref-credential-surface.md. They end in a few dozen
 // keys, and matching those also covers plugins that it does not ship.
-func isCredentialSlot(path jsondoc.Path) bool {
+func IsCredentialSlot(path jsondoc.Path) bool {
+	if len(path) == 0 {
+		return false
+	}
 	key, parent := path[len(path)-1], parentKey(path)
 	if parent == "headers" || parent == "env" || parent == "vars" {
-		return namesCredential(key)
+		return NamesCredential(key)
 	}
 	switch key {
 	case "apiKey", "encryptKey", "privateKey", "private_key", "identityData", "serviceAccount", "authTag",
@@ -31,9 +34,9 @@ func isCredentialSlot(path jsondoc.Path) bool {
 	return false
 }
 
-// namesCredential judges a header or a variable by its last word, so that
+// NamesCredential judges a header or a variable by its last word, so that
 // GITHUB_TOKEN is a credential while TOKEN_FILE and MAX_TOKENS are not.
-func namesCredential(name string) bool {
+func NamesCredential(name string) bool {
 	words := strings.Split(upperSnake(name), "_")
 	switch words[len(words)-1] {
 	case "KEY", "APIKEY", "TOKEN", "PAT", "SECRET", "PASSWORD", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE":
@@ -69,7 +72,7 @@ func (d Document) Literal(pointer string) (Literal, bool) {
 // WithReference replaces the value at path with a reference to a variable
 // that is neither in use nor among taken, and returns that variable's name.
 func (d Document) WithReference(path jsondoc.Path, taken []string) (Document, string, error) {
-	name := envNameFor(path, slices.Concat(taken, d.Survey().Names()))
+	name := EnvNameFor(path, slices.Concat(taken, d.Survey().Names()))
 	edit := d.source.Edit()
 	// Every slot takes this form; only some take the {source, id} object.
 	edit.Set(path, "${"+name+"}")

@@ -58,7 +58,7 @@ func (d Document) checkSlackConnection() error {
 }
 
 func refersTo(v *jsondoc.Value, variable string) bool {
-	if !isSecretRef(v) {
+	if !IsSecretRef(v) {
 		return v.Text() == "${"+variable+"}" || v.Text() == "$"+variable
 	}
 	return v.At("source").Text() == "env" && v.At("id").Text() == variable && cmp.Or(v.At("provider").Text(), "default") == "default"

@@ -59,7 +59,7 @@ func (s *surveyor) visit(path jsondoc.Path, v *jsondoc.Value) bool {
 		s.refuse(path, "%s names a file, and an Agent has only this Configuration. Paste the file's content in its place")
 	case isTooDeep(path, v):
 		s.refuse(path, "%s lies too deep. The Configuration must be nested %d levels deep or fewer", MaxDepth)
-	case isSecretRef(v):
+	case IsSecretRef(v):
 		s.visitSecretRef(path, v)
 	case v.Kind() == jsondoc.String:
 		s.visitString(path, v.Text())
@@ -69,9 +69,9 @@ func (s *surveyor) visit(path jsondoc.Path, v *jsondoc.Value) bool {
 	return false
 }
 
-// isSecretRef recognizes OpenClaw's {source, provider, id}, in which provider
+// IsSecretRef recognizes OpenClaw's {source, provider, id}, in which provider
 // may be left out.
-func isSecretRef(v *jsondoc.Value) bool {
+func IsSecretRef(v *jsondoc.Value) bool {
 	switch v.At("source").Text() {
 	case "env", "file", "exec", "store":
 		size := len(v.Children())
@@ -95,7 +95,7 @@ func (s *surveyor) visitSecretRef(path jsondoc.Path, ref *jsondoc.Value) {
 
 func (s *surveyor) visitString(path jsondoc.Path, text string) {
 	names := substitutedNames(text)
-	if len(names) == 0 && isCredentialSlot(path) {
+	if len(names) == 0 && IsCredentialSlot(path) {
 		// In these places OpenClaw also reads a bare $NAME as a reference.
 		text = strings.TrimSpace(text)
 		if name, ok := strings.CutPrefix(text, "$"); ok && isSecretID(name) {
@@ -117,7 +117,7 @@ func (s *surveyor) refer(path jsondoc.Path, name string) {
 		s.refuse(path, "%s refers to %s, which is only for the apiKey of the primary model's provider. Use another name, or remove it", name)
 	case !isEnvName(name):
 		s.refuse(path, "%s refers to a variable whose name is too long. Use %d characters or fewer", maxEnvName)
-	case isReserved(name):
+	case IsReserved(name):
 		s.refuse(path, "%s refers to %s, which is reserved for the Agent's process. Use another name, or remove it", name)
 	case len(s.References) < maxReported && !slices.ContainsFunc(s.References, func(r Reference) bool { return r.Name == name }):
 		s.References = append(s.References, Reference{name, slices.Clone(path)})

@@ -1,5 +1,6 @@
-// Package legacy lists the agents of an OpenClaw that someone runs by hand. They
-// are in no Namespace, and Berth only ever reads their home.
+// Package legacy knows the home of an OpenClaw that someone runs by hand. It lists
+// the agents there, which are in no Namespace, and reads what an import needs.
+// It never writes to a home.
 package legacy
 
 import (
@@ -110,13 +111,18 @@ func roster(path string) (names map[string]string, problem string) {
 	if err != nil {
 		return names, path + " is not JSON5. " + fault.From(err).Message
 	}
-	for _, entry := range doc.Root().At("agents", "entries").Children() {
-		if entry.Key() != "$include" {
+	// The list is worth having even if an include is at fault.
+	settings := doc.Root()
+	if whole, err := newReader(os.DirFS(filepath.Dir(path)), filepath.Dir(path), settingsFile).settings(); err == nil {
+		settings = whole
+	}
+	for _, entry := range settings.At("agents", "entries").Children() {
+		if entry.Key() != includeKey {
 			names[entry.Key()] = entry.At("name").Text()
 		}
 	}
 	// This is how older versions list them.
-	for _, entry := range doc.Root().At("agents", "list").Children() {
+	for _, entry := range settings.At("agents", "list").Children() {
 		names[entry.At("id").Text()] = entry.At("name").Text()
 	}
 	if len(names) == 0 {

@@ -2,6 +2,7 @@
 
 import "./chat.js";
 import "./follow.js";
+import "./import.js";
 import { htmx, onHtmx } from "./htmx.js";
 
 // Whether a disclosure or a dialog is open is the reader's business. A reply

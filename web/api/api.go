@@ -52,6 +52,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.agentRoutes()
 	s.deletionRoutes()
 	s.trashRoutes()
+	s.importRoutes()
 	s.connectionRoutes()
 	s.deploymentRoutes()
 	s.provisioningRoutes()
