@@ -57,12 +57,18 @@ func (s *Service) checkName(ctx context.Context, namespaceID string, p Proposal)
 	if err := naming.Check(nameLabel, *p.Name); err != nil {
 		return err
 	}
-	taken, err := db.Get(ctx, s.DB, nil, db.Column[bool],
-		`SELECT 1 FROM agents WHERE namespace_id = ? AND name_key = ? AND id <> ?`, namespaceID, naming.Key(*p.Name), p.Replaces)
+	taken, err := s.NameIsTaken(ctx, namespaceID, *p.Name, p.Replaces)
 	if taken {
 		return naming.Taken("Agent", *p.Name)
 	}
 	return err
+}
+
+// NameIsTaken is for operations that have authorized saving an Agent. The one
+// whose ID is except does not count.
+func (s *Service) NameIsTaken(ctx context.Context, namespaceID, name, except string) (bool, error) {
+	return db.Get(ctx, s.DB, nil, db.Column[bool],
+		`SELECT 1 FROM agents WHERE namespace_id = ? AND name_key = ? AND id <> ?`, namespaceID, naming.Key(name), except)
 }
 
 func (o Options) files() (workspace.Files, error) {

@@ -69,7 +69,8 @@ func (s *Service) InitialFiles(ctx context.Context, a Agent) (files workspace.Fi
 	return db.Get(ctx, s.DB, nil, func(row db.Row) (workspace.Files, error) {
 		err := row.Scan(db.JSON(&files))
 		return files, err
-	}, `SELECT json_group_object(name, content) FROM initial_files WHERE agent_id = ?`, a.ID)
+	}, `SELECT json_group_object(name, content) FROM initial_files WHERE agent_id = ? AND name IN (SELECT value FROM json_each(?))`,
+		a.ID, db.JSON(workspace.Names()))
 }
 
 func (s *Service) find(ctx context.Context, namespaceID, id string) (Agent, error) {

@@ -5,7 +5,6 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/db"
-	"berth/internal/naming"
 	"berth/internal/workspace"
 )
 
@@ -27,9 +26,4 @@ func (s *Service) Seed(ctx context.Context, a Agent) (workspace.Files, error) {
 		err = row.Scan(db.JSON(&files))
 		return files, err
 	}, `SELECT json_group_object(name, content) FROM initial_files WHERE agent_id = ?`, a.ID)
-}
-
-// NameIsTaken is for operations that have authorized creating an Agent.
-func (s *Service) NameIsTaken(ctx context.Context, namespaceID, name string) (bool, error) {
-	return db.Get(ctx, s.DB, nil, db.Column[bool], `SELECT 1 FROM agents WHERE namespace_id = ? AND name_key = ?`, namespaceID, naming.Key(name))
 }

@@ -126,7 +126,7 @@ func (r *rollout) installAndAdmit(ctx context.Context) error {
 }
 
 func (r *rollout) setUpWorkspace(ctx context.Context) error {
-	files, err := r.Agents.InitialFiles(ctx, r.agent)
+	files, err := r.Agents.Seed(ctx, r.agent)
 	if err != nil {
 		return err
 	}

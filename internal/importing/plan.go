@@ -140,7 +140,7 @@ func (p *plan) checkName(ctx context.Context, a *newAgent) error {
 		if slices.ContainsFunc(p.agents, func(other *newAgent) bool { return other != a && naming.Key(other.name) == naming.Key(name) }) {
 			return true, nil
 		}
-		return p.Agents.NameIsTaken(ctx, p.namespaceID, name)
+		return p.Agents.NameIsTaken(ctx, p.namespaceID, name, "")
 	}
 	if err := naming.Check("Agent name", a.name); err != nil {
 		return a.blame(err)
