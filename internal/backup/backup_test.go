@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -99,15 +100,16 @@ func TestABackupTakenDuringWritesRestoresToAServerWhoseAgentsDeployAndWhoseSecre
 	stopFiles := repeat(t, func(i int) {
 		// Each name is by turns a file, a link, a directory and nothing.
 		name := filepath.Join(churn, fmt.Sprint(i%7))
-		assert.NoError(t, os.RemoveAll(name))
+		err := os.RemoveAll(name)
 		switch i % 4 {
 		case 0:
-			assert.NoError(t, os.WriteFile(name, make([]byte, i%5000), 0o600))
+			err = errors.Join(err, os.WriteFile(name, make([]byte, i%5000), 0o600))
 		case 1:
-			assert.NoError(t, os.Symlink(outside, name))
+			err = errors.Join(err, os.Symlink(outside, name))
 		case 2:
-			assert.NoError(t, os.MkdirAll(filepath.Join(name, "below"), 0o700))
+			err = errors.Join(err, os.MkdirAll(filepath.Join(name, "below"), 0o700))
 		}
+		assert.NoError(t, err)
 	})
 	b := take(t, first.Installation.Dir)
 	stopSecrets()

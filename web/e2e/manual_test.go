@@ -85,7 +85,7 @@ in_other_terminal() {
 // typeIn runs commands in dir as a reader would, and returns what they print.
 func typeIn(t *testing.T, dir string, commands []string, env ...string) string {
 	t.Helper()
-	script := otherTerminal
+	lines := []string{otherTerminal}
 	for _, command := range commands {
 		if strings.HasPrefix(command, "berth serve") || strings.HasPrefix(command, "make run") {
 			command = "in_other_terminal " + command
@@ -95,11 +95,12 @@ func typeIn(t *testing.T, dir string, commands []string, env ...string) string {
 			name, _, _ := strings.Cut(variable, "=")
 			command = variable + "; export " + name
 		}
-		script += command + "\n"
+		lines = append(lines, command)
 	}
+	script := strings.Join(lines, "\n")
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BERTH_") })
 	shell := exec.CommandContext(t.Context(), "bash", "-c", script)
-	shell.Dir, shell.Env = dir, append(inherited, env...)
+	shell.Dir, shell.Env = dir, slices.Concat(inherited, env)
 	printed, err := shell.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", script, printed)
 	return string(printed)

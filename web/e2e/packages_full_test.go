@@ -41,7 +41,8 @@ func TestBerthWorksInstalledWithGoFromAClone(t *testing.T) {
 
 	// It then works in an empty directory, so that nothing can be read from the clone.
 	printed := followGettingStarted(t, clone, append(commands[fromSource], `cd "$ELSEWHERE"`), "ELSEWHERE="+t.TempDir(),
-		"GOPATH="+t.TempDir(), "GOBIN=", "GOMODCACHE="+run(t, "go", "env", "GOMODCACHE"), "GOPROXY=off")
+		"GOPATH="+t.TempDir(), "GOBIN=", "GOMODCACHE="+run(t, "go", "env", "GOMODCACHE"), "GOPROXY=off",
+		"GOFLAGS=-buildvcs=auto") // That is Go's default, which a machine's settings may have changed.
 
 	assert.Contains(t, printed, "berth v1.999.0\n")
 }
