@@ -74,9 +74,7 @@ func TestEveryExampleInOpenClawsDocsThatItAcceptsImports(t *testing.T) {
 			in.Agents[a.ID] = example.Place + " " + a.ID
 		}
 		report, err := s.Imports.Import(t.Context(), s.Admin, s.Namespace, in)
-		if !assert.NoError(t, err, example.Place) {
-			continue
-		}
+		require.NoError(t, err, example.Place)
 		var kept []*jsondoc.Value
 		for _, a := range report.Agents {
 			values := s.configurationOf(a).Values

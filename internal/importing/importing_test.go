@@ -2,6 +2,7 @@ package importing_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -207,11 +208,9 @@ func TestSettingsAreRewrittenForBerth(t *testing.T) {
 	} {
 		in := from(files{"openclaw.json": c.settings, ".env": c.variables})
 		in.Name = name
-		for path, text := range c.beside {
-			in.Source.Files[path] = text
-		}
+		maps.Copy(in.Source.Files, c.beside)
 		report := s.mustImport(in)
-		assert.Equal(t, c.want, string(s.configurationOf(report.Agents[0]).Values), name) //nolint:testifylint // Order and digits count.
+		assert.Equal(t, c.want, string(s.configurationOf(report.Agents[0]).Values), name)
 		assert.Equal(t, fmt.Sprint(c.env), fmt.Sprint(s.environmentOf(report.Agents[0])), name)
 		assert.Contains(t, reason(report, ""), c.leftOut, name)
 	}

@@ -67,17 +67,17 @@ func Pasted(settings string) Source { return Source{Files: map[string]string{set
 // Collect reads a home, given its directory or its openclaw.json. Settings under
 // another name, with the files that they include, and archives are read too.
 func Collect(ctx context.Context, path string) (Source, error) {
-	real, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return Source{}, cannotRead(path, err)
 	}
-	info, err := os.Stat(real)
+	info, err := os.Stat(resolved)
 	if err != nil {
 		return Source{}, cannotRead(path, err)
 	}
-	dir, name := real, settingsFile
+	dir, name := resolved, settingsFile
 	if !info.IsDir() {
-		dir, name = filepath.Dir(real), filepath.Base(real)
+		dir, name = filepath.Dir(resolved), filepath.Base(resolved)
 	}
 	if dir, err = filepath.Abs(dir); err != nil {
 		return Source{}, err
