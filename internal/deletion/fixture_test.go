@@ -87,8 +87,8 @@ func (c coding) in(dir, script string) string {
 
 func (c coding) clone() string { return checkout.Dir(c.repository.ID) }
 
-func (c coding) deleteWorktree(w worktree.Worktree, force bool) error {
-	return c.Deletions.DeleteWorktree(c.t.Context(), c.Admin, c.Namespace, c.agent.ID, w.ID, force)
+func (c coding) deleteWorktree(w worktree.Worktree) error {
+	return c.Deletions.DeleteWorktree(c.t.Context(), c.Admin, c.Namespace, c.agent.ID, w.ID, false)
 }
 
 // occupy puts a directory that is not Berth's in an Agent's place, and returns a file in it.

@@ -122,5 +122,5 @@ func TestWhatWasUnderWayHasEndedInARestoredAgent(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, worktree.Blocked, w.State)
 	assert.Equal(t, []any{worktree.ScriptStopped, worktree.ScriptStopped}, []any{w.Setup.State, w.Run.State})
-	require.NoError(t, c.deleteWorktree(w, false))
+	require.NoError(t, c.deleteWorktree(w))
 }

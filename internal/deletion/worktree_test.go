@@ -47,7 +47,7 @@ func TestAWorktreeGoesWholeAndAlone(t *testing.T) {
 
 	c.StopAgent(c.agent.ID)
 	require.NoError(t, os.RemoveAll(c.InWorkspace(c.agent.ID, stale.Directory)))
-	require.NoError(t, c.deleteWorktree(stale, false))
+	require.NoError(t, c.deleteWorktree(stale))
 	assert.Empty(t, c.PartsOf(stale))
 
 	assert.Equal(t, whole, c.PartsOf(bystander))
@@ -83,7 +83,7 @@ func TestWorkThatIsDoneWhileAWorktreeStopsCallsItsDeletionOff(t *testing.T) {
 		return os.WriteFile(c.InWorkspace(c.agent.ID, w.Directory+"/late.md"), []byte("only copy"), 0o600)
 	})
 
-	faulttest.Require(t, c.deleteWorktree(w, false), fault.ResourceConflict, "/force")
+	faulttest.Require(t, c.deleteWorktree(w), fault.ResourceConflict, "/force")
 
 	assert.Equal(t, "only copy", c.in(w.Directory, `cat late.md`))
 	after, err := c.Worktrees.Load(t.Context(), c.agent.ID, w.ID)
@@ -147,11 +147,11 @@ func TestWorkThatIsDoneInABlockedWorktreeStillCounts(t *testing.T) {
 	c := startCoding(t)
 	w := c.worktree("Locked")
 	c.in(w.Directory, `git worktree lock .`)
-	faulttest.Require(t, c.deleteWorktree(w, false), fault.DependencyUnavailable)
+	faulttest.Require(t, c.deleteWorktree(w), fault.DependencyUnavailable)
 
 	c.in(w.Directory, `git worktree unlock .; commit Meanwhile`)
 
-	faulttest.Require(t, c.deleteWorktree(w, false), fault.ResourceConflict, "/force")
+	faulttest.Require(t, c.deleteWorktree(w), fault.ResourceConflict, "/force")
 	assert.Equal(t, whole, c.PartsOf(w))
 }
 
@@ -165,7 +165,7 @@ func TestDeletionsOfOneWorktreeJoinAndEndItsScript(t *testing.T) {
 	stopping, stop := c.driver.Hold(apptest.BeforeStopGroup)
 
 	var first sync.WaitGroup
-	first.Go(func() { assert.NoError(t, c.deleteWorktree(w, false)) })
+	first.Go(func() { assert.NoError(t, c.deleteWorktree(w)) })
 	<-stopping
 	for range 3 {
 		require.NoError(t, c.Deletions.RequestWorktree(t.Context(), c.Admin, c.Namespace, c.agent.ID, w.ID, false))
@@ -183,7 +183,7 @@ func TestAWorktreeThatGoesToTheTrashWithItsAgentIsNotReportedAsDeleted(t *testin
 	w := c.worktree("Overtaken")
 	stopping, stop := c.driver.Hold(apptest.BeforeStopGroup)
 	outcome := make(chan error)
-	go func() { outcome <- c.deleteWorktree(w, false) }()
+	go func() { outcome <- c.deleteWorktree(w) }()
 	<-stopping
 
 	require.Equal(t, deletion.Deleted, c.DeleteAgent(c.agent.ID).State)
@@ -193,7 +193,7 @@ func TestAWorktreeThatGoesToTheTrashWithItsAgentIsNotReportedAsDeleted(t *testin
 	c.restore(c.agent.ID)
 	assert.Equal(t, whole, c.PartsOf(w))
 	assert.Equal(t, deletion.Failed, c.AwaitWorktreeDeletion(c.agent.ID, w.ID).State)
-	require.NoError(t, c.deleteWorktree(w, false))
+	require.NoError(t, c.deleteWorktree(w))
 	assert.Empty(t, c.PartsOf(w))
 }
 

@@ -139,9 +139,11 @@ func (s *Service) overtakeWorktrees(ctx context.Context, agentID string) error {
 		record, err := s.findWorktree(ctx, w.ID)
 		if record.UnderWay() {
 			s.Jobs.Interrupt(ctx, w.ID)
-			err = s.saveWorktree(ctx, w, Progress{Failed, cmp.Or(record.Step, StepStop),
-				"The Agent's own deletion began first. If the Agent is restored, try again",
-				[]string{"Whatever is left of its directory and branch, which goes to the trash with the Agent", cardRemains}})
+			err = s.saveWorktree(ctx, w, Progress{
+				State: Failed, Step: cmp.Or(record.Step, StepStop),
+				Failure:   "The Agent's own deletion began first. If the Agent is restored, try again",
+				Remaining: []string{"Whatever is left of its directory and branch, which goes to the trash with the Agent", cardRemains},
+			})
 		}
 		if err != nil {
 			return err
