@@ -5,9 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/unicode/norm"
 
 	"berth/internal/access"
 	"berth/internal/agent"
@@ -129,6 +131,9 @@ func (s *scope) applyAll(ctx context.Context, entries []entry, deploy bool) (cha
 
 func (s *scope) apply(ctx context.Context, d document) (c Change, err error) {
 	h := d.header()
+	if err := s.settleName(ctx, h); err != nil {
+		return c, err
+	}
 	c = Change{Kind: h.Kind, Name: h.Name, Action: Unchanged}
 	wanted, err := YAML.render(d)
 	if err != nil {
@@ -159,6 +164,26 @@ func (s *scope) apply(ctx context.Context, d document) (c Change, err error) {
 	}
 	c.Diff = udiff.Unified("saved", "file", before, after)
 	return c, s.DB.Exec(ctx, `RELEASE document`)
+}
+
+// settleName keeps a difference that nobody can see from renaming a thing, or from making its twin.
+func (s *scope) settleName(ctx context.Context, h *Header) error {
+	kind := resourceKinds[h.Kind]
+	id, err := s.lookUp(ctx, kind, h.Name)
+	if err != nil {
+		return err
+	}
+	if id == "" {
+		if id, err = s.lookUp(ctx, kind, strings.ReplaceAll(h.Name, "\u00a0", " ")); id != "" {
+			return fault.Invalid("/name", "This name differs from that of another %s only by a no-break space. Type an ordinary space in its place", h.Kind.Label())
+		}
+		return err
+	}
+	saved, err := s.nameOf(ctx, kind, id)
+	if norm.NFC.String(saved) == norm.NFC.String(h.Name) {
+		h.Name = saved
+	}
+	return err
 }
 
 // current returns what a header names as YAML, or nothing if there is no such thing.

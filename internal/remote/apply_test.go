@@ -59,7 +59,7 @@ func TestAnExportAppliedElsewhereExportsTheSameBytes(t *testing.T) {
 	assert.Contains(t, asJSON, `"<b>&\""`)
 	second, _ := serveWithSecrets(t)
 	second.piped(asJSON, "apply", "-f", "-")
-	assert.Equal(t, asJSON, second.run("export", wholeName, "--json"))
+	assert.Equal(t, asJSON, second.run("export", wholeName, "--json")) //nolint:testifylint // The bytes must be equal too.
 	assert.Equal(t, whole, second.run("export", wholeName))
 }
 
@@ -121,6 +121,7 @@ func TestApplyingTwiceChangesNothingHoweverTheFileWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"as it is":        whole,
 		"from Notepad":    "\uFEFF" + strings.ReplaceAll(whole, "\n", "\r\n"),
+		"decomposed":      strings.ReplaceAll(whole, "é", "e\u0301"),
 		"from PowerShell": utf16,
 		"repeated":        documents[3] + "---\n" + whole,
 		"loosely typed":   strings.NewReplacer("secret: Git token", "secret: GIT TOKEN", "acme/api", "acme/api/", "Ref: api", "Ref: API", "apiVersion: berth/v1\n", "").Replace(whole),
@@ -128,6 +129,7 @@ func TestApplyingTwiceChangesNothingHoweverTheFileWasSaved(t *testing.T) {
 	} {
 		assert.Equal(t, `["unchanged","unchanged","unchanged","unchanged"]`, s.json("apply", "-f", s.file("a.yaml", text)).Get("#.action").Raw, name)
 	}
+	assert.Contains(t, s.fails(remote.ExitInvalid, "apply", "-f", s.file("a.yaml", strings.ReplaceAll(whole, "Café ", "Café\u00a0"))), "no-break space")
 	assert.Equal(t, before, s.writes())
 
 	edited := strings.NewReplacer("1.10", "1.1", "Be brief", "Be kind", "monthlyTokens: 5000000\n", "", "username: bot", "username: git",

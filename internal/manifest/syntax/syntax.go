@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -58,20 +57,36 @@ func (r *Reader) Read(file, text string) ([]Document, error) {
 	if len(text) > MaxSize {
 		return nil, fault.New(fault.PayloadTooLarge, "%s: A file must be %d MiB or smaller", file, MaxSize>>20)
 	}
-	if !startsAsJSON.MatchString(text) {
+	if strings.HasPrefix(text, "```") {
+		return nil, fault.Invalid("", "%s: This is a block of Markdown. Remove the lines that start with ```", at(file, 1))
+	}
+	extension := strings.ToLower(path.Ext(file))
+	if !startsAsJSON.MatchString(text) && !strings.HasPrefix(extension, ".json") {
 		return r.readYAML(file, text)
 	}
-	doc, err := jsondoc.Parse(text)
+	doc, err := jsondoc.ParseFlawed(text)
 	switch {
 	case err == nil:
 		return r.readJSON(file, doc)
-	case slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(file))):
+	case extension == ".yaml" || extension == ".yml":
 		return r.readYAML(file, text)
 	}
 	return nil, fault.Invalid("", "%s: %s", file, fault.From(err).Message)
 }
 
 func (r *Reader) readJSON(file string, doc *jsondoc.Doc) (documents []Document, _ error) {
+	lineUnder := func(root *jsondoc.Value) func(jsondoc.Path) int {
+		return func(steps jsondoc.Path) int {
+			for root.At(steps...) == nil {
+				steps = steps[:len(steps)-1]
+			}
+			return doc.LineOf(root.At(steps...))
+		}
+	}
+	if err := doc.Flaws(); err != nil {
+		flaw := fault.From(err).Problems()[0]
+		return nil, fault.Invalid("", "%s: %s", at(file, lineUnder(doc.Root())(PathOf(flaw.Path))), flaw.Message)
+	}
 	roots := []*jsondoc.Value{doc.Root()}
 	if doc.Root().Kind() == jsondoc.Array {
 		roots = doc.Root().Children()
@@ -81,12 +96,7 @@ func (r *Reader) readJSON(file string, doc *jsondoc.Doc) (documents []Document, 
 		if problem := r.spend(len(text)); problem != "" {
 			return nil, fault.New(fault.PayloadTooLarge, "%s: %s", at(file, doc.LineOf(root)), problem)
 		}
-		documents = append(documents, Document{JSON: text, file: file, line: func(steps jsondoc.Path) int {
-			for root.At(steps...) == nil {
-				steps = steps[:len(steps)-1]
-			}
-			return doc.LineOf(root.At(steps...))
-		}})
+		documents = append(documents, Document{JSON: text, file: file, line: lineUnder(root)})
 	}
 	return documents, nil
 }

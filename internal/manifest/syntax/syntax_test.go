@@ -55,6 +55,7 @@ func TestARefusalNamesTheLineAndTheCauseButNoValue(t *testing.T) {
 		"\td: hunter2":         "f:4: .*not tabs",
 		" d: hunter2":          "f:4: .*Check the indentation",
 		"d: hunter2: x":        "f:4: .*holds a colon",
+		"d:\u00a0hunter2":      "f:4: .*no-break space",
 		"d: 'hunter2":          "f:4: .*Close the quotes",
 		"d: [hunter2":          "f:4: .*Close the bracket",
 		`d: "C:\hunter2"`:      "f:4: .*Double the backslash",
@@ -74,8 +75,14 @@ func TestARefusalNamesTheLineAndTheCauseButNoValue(t *testing.T) {
 		assert.Regexp(t, "^"+want, err.Error())
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
-	_, err := read("f.json", "{\n\"a\": 1\n\"b\": 2}")
-	require.ErrorContains(t, err, "f.json: Line 3")
+	for text, want := range map[string]string{
+		"{\na: 1\nb: 2}":   "f.json: Line 3",
+		"[{\na: NaN}]":     "f.json:2: The number",
+		"```json\n{}\n```": "f.json:1: This is a block of Markdown",
+	} {
+		_, err := read("f.json", text)
+		require.ErrorContains(t, err, want)
+	}
 }
 
 func TestAPointerLeadsToItsLineOrTheNearestAbove(t *testing.T) {
@@ -92,11 +99,11 @@ func TestAPointerLeadsToItsLineOrTheNearestAbove(t *testing.T) {
 func TestFilesThatWouldNeverEndAreRefused(t *testing.T) {
 	t.Parallel()
 	bomb := func(level string) string {
-		text := "l0: &l0 {a: b}\n"
+		levels := []string{"l0: &l0 {a: b}\n"}
 		for i := range 20 {
-			text += fmt.Sprintf(level, i+1, i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 9))
+			levels = append(levels, fmt.Sprintf(level, i+1, i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 9)))
 		}
-		return text
+		return strings.Join(levels, "")
 	}
 	for name, c := range map[string]struct{ text, limit string }{
 		"oversized":       {strings.Repeat("#", syntax.MaxSize+1), "4 MiB"},

@@ -93,6 +93,12 @@ func explainYAML(file, text string, err error) error {
 		_, same := causeOf(err)
 		return same == cause
 	})
+	// Text copied from a web page has these, and they often show only on the next line.
+	for i, suspect := range strings.Split(text, "\n")[max(line-2, 0):line] {
+		if strings.Contains(suspect, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(suspect, " -"), "\u00a0") {
+			return fault.Invalid("", "%s: This line has a no-break space. Type an ordinary space in its place", at(file, max(line-1, 1)+i))
+		}
+	}
 	if strings.HasPrefix(cause, "unknown anchor") {
 		return fault.Invalid("", "%s: No anchor above has this alias's name. Put quotes around text that starts with *", at(file, line))
 	}
