@@ -80,7 +80,7 @@ func (r *Reader) readJSON(file string, doc *jsondoc.Doc) (documents []Document, 
 			for root.At(steps...) == nil {
 				steps = steps[:len(steps)-1]
 			}
-			return doc.LineOf(root.At(steps...))
+			return doc.Line(root.At(steps...))
 		}
 	}
 	if err := doc.Flaws(); err != nil {
@@ -94,7 +94,7 @@ func (r *Reader) readJSON(file string, doc *jsondoc.Doc) (documents []Document, 
 	for _, root := range roots {
 		text := root.JSON()
 		if problem := r.spend(len(text)); problem != "" {
-			return nil, fault.New(fault.PayloadTooLarge, "%s: %s", at(file, doc.LineOf(root)), problem)
+			return nil, fault.New(fault.PayloadTooLarge, "%s: %s", at(file, doc.Line(root)), problem)
 		}
 		documents = append(documents, Document{JSON: text, file: file, line: lineUnder(root)})
 	}
