@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path"
@@ -18,11 +17,6 @@ import (
 	"berth/internal/agent"
 	"berth/internal/checkout"
 	"berth/internal/deletion"
-	"berth/internal/gitproxy/gittest"
-	"berth/internal/harness"
-	"berth/internal/provider/echo"
-	"berth/internal/repository"
-	"berth/internal/secret"
 )
 
 const (
@@ -41,37 +35,20 @@ type ending struct{ stop, preview, answer, freeName []float64 }
 // deletionAll ends one Codex Agent again and again, restoring it in between: first
 // as it was deployed, then with 200,000 untracked files in its clone.
 func (r *rig) deletionAll(ctx context.Context) ([]result, error) {
-	dir, err := os.MkdirTemp("", "berth-bench-deletion-")
+	c, err := r.newCoder(ctx, "empty", func(ctx context.Context, dir string) error {
+		return exec.CommandContext(ctx, "git", "init", "-q", "--bare", dir).Run()
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	backend, backendErr := gittest.Handler(dir)
-	authority, authorityErr := gittest.CertificateFile(dir)
-	initErr := exec.CommandContext(ctx, "git", "init", "-q", "--bare", filepath.Join(dir, "empty.git")).Run()
-	if err := errors.Join(backendErr, authorityErr, initErr, os.Setenv("SSL_CERT_FILE", authority)); err != nil {
-		return nil, err
-	}
-	host := httptest.NewTLSServer(backend)
-	defer host.Close()
-	model := httptest.NewServer(http.StripPrefix(echo.Path, echo.Handler()))
-	defer model.Close()
-
-	r.stopServers()
-	s := r.small
-	if _, err := s.restart(ctx); err != nil {
-		return nil, err
-	}
-	agentPath, clone, err := s.saveCoder(ctx, host.URL+"/empty.git", model.URL)
-	if err != nil {
-		return nil, err
-	}
+	defer c.close()
+	s, agentPath := r.small, c.path
 	light, err := s.endRepeatedly(ctx, agentPath)
 	if err != nil {
 		return nil, err
 	}
 	progress("Writing %d files", crowdDirectories*filesPerDirectory)
-	if err := crowd(clone); err != nil {
+	if err := crowd(filepath.Join(s.dataDir, "agents", c.agentID, "workspace", checkout.Dir(c.repositoryID))); err != nil {
 		return nil, err
 	}
 	heavy, err := s.endRepeatedly(ctx, agentPath)
@@ -85,27 +62,6 @@ func (r *rig) deletionAll(ctx context.Context) ([]result, error) {
 		{"Answer to a deletion, 200,000 files", "ms", answer, median(light.answer), "at most 100 ms", answer <= 100},
 		{"Deletion to a free name, beside a stop", "ms", freeName, stop, "at most 100 ms more", freeName-stop <= 100},
 	}, amidPurge...), err
-}
-
-// saveCoder returns the path of an Agent that has one repository, and where its clone will be.
-func (s *server) saveCoder(ctx context.Context, repositoryURL, modelURL string) (agentPath, clone string, err error) {
-	token, err := call[secret.Secret](ctx, s, http.MethodPost, "/secrets", secret.Input{Name: "Token of empty", Value: gittest.Token})
-	if err != nil {
-		return "", "", err
-	}
-	registered, err := call[repository.Repository](ctx, s, http.MethodPost, "/repositories", repository.Input{
-		Ref: "empty", Settings: repository.Settings{URL: repositoryURL, AllowedProfiles: repository.Profiles(), SecretRef: &token.Ref},
-	})
-	if err != nil {
-		return "", "", err
-	}
-	if agentPath, err = s.saveAgent(ctx, valuesFor(harness.Codex, modelURL)); err != nil {
-		return "", "", err
-	}
-	a, err := call[agent.Agent](ctx, s, http.MethodPatch, agentPath, map[string]repository.Access{
-		"repositoryAccess": {Repositories: []repository.Choice{{Ref: registered.Ref}}},
-	})
-	return agentPath, filepath.Join(s.dataDir, "agents", a.ID, "workspace", checkout.Dir(registered.ID)), err
 }
 
 func crowd(clone string) error {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,11 +15,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/checkout"
 	"berth/internal/gitproxy/gittest"
-	"berth/internal/harness"
 	"berth/internal/installation"
-	"berth/internal/provider/echo"
-	"berth/internal/repository"
-	"berth/internal/secret"
 )
 
 // The repository's files are random, so its pack is as large as they are.
@@ -31,29 +26,20 @@ const (
 
 // gitProxy compares a clone through the Git Proxy with one straight from the host.
 func (r *rig) gitProxy(ctx context.Context) ([]result, error) {
-	dir, err := os.MkdirTemp("", "berth-bench-git-")
+	c, err := r.newCoder(ctx, "large", fillRepository)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	backend, backendErr := gittest.Handler(dir)
-	authority, authorityErr := gittest.CertificateFile(dir)
-	if err := errors.Join(backendErr, authorityErr, fillRepository(ctx, filepath.Join(dir, "large.git")), os.Setenv("SSL_CERT_FILE", authority)); err != nil {
-		return nil, err
-	}
-	host := httptest.NewTLSServer(backend)
-	defer host.Close()
-
-	r.stopServers()
+	defer c.close()
 	berth, direct := r.small, &server{}
-	if _, err := berth.restart(ctx); err != nil {
+	if err := berth.deployAgent(ctx, c.path); err != nil {
 		return nil, err
 	}
-	a, err := berth.deployWithRepository(ctx, host.URL+"/large.git")
+	token, err := berth.tokenOf(ctx, c.agentID)
 	if err != nil {
 		return nil, err
 	}
-	remotes := map[*server]remote{berth: a.remote, direct: {host.URL + "/large.git", gittest.Token}}
+	remotes := map[*server]remote{berth: {checkout.Remote("http://"+berth.address, c.repositoryID), token}, direct: {c.upstream, gittest.Token}}
 
 	// The deploy has cloned once, and what that added must count too.
 	if _, err := berth.restart(ctx); err != nil {
@@ -61,55 +47,26 @@ func (r *rig) gitProxy(ctx context.Context) ([]result, error) {
 	}
 	time.Sleep(settleTime)
 	idle, peak, err := berth.memoryDuring(ctx, func() (err error) {
-		_, err = remotes[berth].clone(ctx, dir, authority)
+		_, err = remotes[berth].clone(ctx, c.dir, c.authority)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) { return remotes[s].clone(ctx, dir, authority) }, berth, direct)
+	ours, theirs, err := interleave(rounds, func(s *server) (float64, error) { return remotes[s].clone(ctx, c.dir, c.authority) }, berth, direct)
 	return []result{
 		{"Clone of 100 MB through the Git Proxy", "s", ours, theirs, "at most 1.2×", ours <= 1.2*theirs},
 		{"Berth's memory during that clone", "MB", peak, idle, "under 32 MB more", peak-idle < 32},
-	}, errors.Join(err, berth.stopAgent(ctx, a.path))
+	}, errors.Join(err, berth.stopAgent(ctx, c.path))
 }
 
-// boundAgent is a running Agent and its way to a repository.
-type boundAgent struct {
-	path   string
-	remote remote
-}
-
-func (s *server) deployWithRepository(ctx context.Context, url string) (bound boundAgent, err error) {
-	token, err := call[secret.Secret](ctx, s, http.MethodPost, "/secrets", secret.Input{Name: "Git token", Value: gittest.Token})
+func (f fleet) tokenOf(ctx context.Context, agentID string) (string, error) {
+	in, err := installation.Open(ctx, f.dataDir, "")
 	if err != nil {
-		return bound, err
-	}
-	registered, err := call[repository.Repository](ctx, s, http.MethodPost, "/repositories", repository.Input{
-		Ref: "large", Settings: repository.Settings{URL: url, AllowedProfiles: repository.Profiles(), SecretRef: &token.Ref},
-	})
-	if err != nil {
-		return bound, err
-	}
-	model := httptest.NewServer(http.StripPrefix(echo.Path, echo.Handler()))
-	defer model.Close()
-	if bound.path, err = s.saveAgent(ctx, valuesFor(harness.Codex, model.URL)); err != nil {
-		return bound, err
-	}
-	a, err := call[agent.Agent](ctx, s, http.MethodPatch, bound.path, map[string]repository.Access{
-		"repositoryAccess": {Repositories: []repository.Choice{{Ref: registered.Ref}}},
-	})
-	if err := errors.Join(err, s.deployAgent(ctx, bound.path)); err != nil {
-		return bound, err
-	}
-	in, err := installation.Open(ctx, s.dataDir, "")
-	if err != nil {
-		return bound, err
+		return "", err
 	}
 	defer in.Close()
-	bound.remote.url = checkout.Remote("http://"+s.address, registered.ID)
-	bound.remote.token, err = (&agent.Service{DB: in.DB, Sealer: in.Sealer}).Token(ctx, a.ID)
-	return bound, err
+	return (&agent.Service{DB: in.DB, Sealer: in.Sealer}).Token(ctx, agentID)
 }
 
 func fillRepository(ctx context.Context, dir string) error {

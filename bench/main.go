@@ -16,7 +16,7 @@ import (
 func main() {
 	berth := flag.String("berth", "bin/berth", "the binary to measure")
 	bareDir := flag.String("bare", "", "be the baseline server, for the replies in this directory")
-	only := flag.String("only", "", "measure one group: pages, scale, deploys or deletion")
+	only := flag.String("only", "", "measure one group: pages, scale, deploys, git or deletion")
 	listen := flag.String("listen", "", "the baseline server's address")
 	flag.Parse()
 
@@ -60,7 +60,7 @@ func run(binary, only string) error {
 	for _, group := range []struct {
 		name    string
 		measure func(context.Context) ([]result, error)
-	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}, {"deletion", r.deletionAll}} {
+	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}, {"git", r.gitProxy}, {"deletion", r.deletionAll}} {
 		if only != "" && only != group.name {
 			continue
 		}
@@ -71,7 +71,7 @@ func run(binary, only string) error {
 		results = append(results, measured...)
 	}
 	if len(results) == 0 {
-		return errors.New("-only must be pages, scale, deploys or deletion")
+		return errors.New("-only must be pages, scale, deploys, git or deletion")
 	}
 	return report(results)
 }

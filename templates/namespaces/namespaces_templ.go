@@ -570,7 +570,7 @@ func Settings(frame ui.Frame, v SettingsView) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p>Everyone's access to it goes too, and so do any unfinished drafts in it.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p>Everyone's access to it goes too, and so do any unfinished drafts in it. The Agents in its trash are deleted permanently.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

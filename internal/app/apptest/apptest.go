@@ -118,7 +118,7 @@ func New(tb testing.TB, options Options) *Berth {
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
 	}
-	parts.BrowserOrigin = options.BrowserOrigin
+	parts.BrowserOrigin, parts.LookTimeout = options.BrowserOrigin, patience
 	parts.Driver = newDriver(tb, parts, options.OwnURL)
 	if options.Adjust != nil {
 		options.Adjust(&parts)
