@@ -33,7 +33,7 @@ func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
 	require.Contains(t, helps, "admin rotate-key")
 	require.Contains(t, helps, "agent list")
 	for command, help := range helps {
-		assert.True(t, strings.Contains(manual, "berth "+command), "the manual lacks berth %s", command)
+		assert.Positive(t, strings.Count(manual, "berth "+command), "the manual lacks berth %s", command)
 		for _, flag := range listedFlag.FindAllStringSubmatch(help, -1) {
 			if name := flag[1]; name != "help" {
 				assert.Contains(t, help, "$BERTH_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
