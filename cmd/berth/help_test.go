@@ -21,12 +21,13 @@ func TestEveryFlagHasAVariableAndIsInTheManual(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
-	var manual string
+	var texts []string
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
-		manual += string(text)
+		texts = append(texts, string(text))
 	}
+	manual := strings.Join(texts, "\n")
 
 	helps := map[string]string{}
 	newShell(t).collectHelp(helps)
