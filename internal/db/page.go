@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
+	"sort"
 
 	"berth/internal/fault"
 )
@@ -31,17 +32,39 @@ type Page[T any] struct {
 // starts after :after (empty for the first page) and ends in LIMIT :limit.
 // A page therefore costs the same wherever it lies in the list.
 func Paged[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error), key func(T) string, query string, args ...any) (Page[T], error) {
-	limit := cmp.Or(r.Limit, DefaultLimit)
-	if limit < 1 || limit > MaxLimit {
-		return Page[T]{}, fault.Invalid("/limit", "Limit must be between 1 and %d", MaxLimit)
-	}
-	after, err := base64.RawURLEncoding.DecodeString(r.Cursor)
+	limit, after, err := r.bounds()
 	if err != nil {
-		return Page[T]{}, fault.Invalid("/cursor", "Cursor must be one that an earlier page gave. Start again from the first page")
+		return Page[T]{}, err
 	}
-	items, err := All(ctx, d, scan, query, append(args, sql.Named("after", string(after)), sql.Named("limit", limit+1))...)
-	if err != nil || len(items) <= limit {
-		return Page[T]{Items: items}, err
+	items, err := All(ctx, d, scan, query, append(args, sql.Named("after", after), sql.Named("limit", limit+1))...)
+	return cut(items, limit, key), err
+}
+
+// PageOf is [Paged] for a list that is in memory, sorted by key.
+func PageOf[T any](items []T, r Range, key func(T) string) (Page[T], error) {
+	limit, after, err := r.bounds()
+	if err != nil {
+		return Page[T]{}, err
 	}
-	return Page[T]{Items: items[:limit], Next: base64.RawURLEncoding.EncodeToString([]byte(key(items[limit-1])))}, nil
+	first := sort.Search(len(items), func(i int) bool { return key(items[i]) > after })
+	return cut(items[first:], limit, key), nil
+}
+
+func (r Range) bounds() (limit int, after string, err error) {
+	limit = cmp.Or(r.Limit, DefaultLimit)
+	if limit < 1 || limit > MaxLimit {
+		return 0, "", fault.Invalid("/limit", "Limit must be between 1 and %d", MaxLimit)
+	}
+	decoded, err := base64.RawURLEncoding.DecodeString(r.Cursor)
+	if err != nil {
+		return 0, "", fault.Invalid("/cursor", "Cursor must be one that an earlier page gave. Start again from the first page")
+	}
+	return limit, string(decoded), nil
+}
+
+func cut[T any](items []T, limit int, key func(T) string) Page[T] {
+	if len(items) <= limit {
+		return Page[T]{Items: items}
+	}
+	return Page[T]{Items: items[:limit], Next: base64.RawURLEncoding.EncodeToString([]byte(key(items[limit-1])))}
 }

@@ -26,6 +26,9 @@ type Kind string
 // Handler does one job. An error means that it should be tried again later.
 type Handler func(ctx context.Context, subject string) error
 
+// After is what a handler returns to be run again later, holding no worker meanwhile.
+func After(wait time.Duration) error { return river.JobSnooze(max(wait, 0)) }
+
 type args struct {
 	Work      Kind   `json:"work"`
 	Subject   string `json:"subject"`
@@ -59,9 +62,9 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 		defer w.cancels.Delete(job.Args.Subject)
 		err = handler(ctx, job.Args.Subject)
 	}
-	switch {
-	case err == nil:
-		return nil
+	switch _, isPutOff := errors.AsType[*river.JobSnoozeError](err); {
+	case err == nil || isPutOff:
+		return err
 	case errors.Is(ctx.Err(), context.Canceled):
 		// An interruption is not a failed attempt.
 		return river.JobSnooze(0)

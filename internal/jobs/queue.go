@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxWorkers   = 64
-	waitingQueue = "waiting"
+	maxWorkers    = 64
+	waitingQueue  = "waiting"
+	outboundQueue = "outbound"
 	// With the worker's back-off, a job keeps trying for about a day.
 	maxAttempts = 1440
 	// shutdownGrace is short because an interrupted job loses nothing.
@@ -48,8 +49,10 @@ func New(ctx context.Context, database *db.DB, log *slog.Logger) (*Queue, error)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, q.worker)
 	q.client, err = river.NewClient(driver, &river.Config{
-		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}, waitingQueue: {MaxWorkers: maxWorkers}},
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			river.QueueDefault: {MaxWorkers: maxWorkers}, waitingQueue: {MaxWorkers: maxWorkers}, outboundQueue: {MaxWorkers: maxWorkers},
+		},
 		FetchCooldown:   10 * time.Millisecond,
 		JobTimeout:      -1, // Handlers bound each of their own waits.
 		MaxAttempts:     maxAttempts,
@@ -67,6 +70,13 @@ func (q *Queue) Handle(kind Kind, handler Handler) { q.worker.handlers[kind] = h
 func (q *Queue) HandleWaiting(kind Kind, handler Handler) {
 	q.Handle(kind, handler)
 	q.queues[kind] = waitingQueue
+}
+
+// HandleOutbound is [Queue.Handle] for a job that waits on somebody else's server.
+// These too have workers of their own.
+func (q *Queue) HandleOutbound(kind Kind, handler Handler) {
+	q.Handle(kind, handler)
+	q.queues[kind] = outboundQueue
 }
 
 // Every runs chore after Start and then at each interval.
