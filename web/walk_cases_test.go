@@ -35,6 +35,7 @@ const (
 	emptyNamespace
 	provisioned
 	withWorktree
+	withWebhook
 )
 
 // guardedRoute is how to call a route so that the right actor gets status. In

@@ -77,6 +77,8 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 		s["namespaces"] = empty.ID
 	case withWorktree:
 		s.addWorktrees(t, site)
+	case withWebhook:
+		s.addWebhook(t, site)
 	case provisioned:
 		s["provision"] = provision(t, site, s["secrets"])
 	}

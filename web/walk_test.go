@@ -39,7 +39,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	require.Equal(t, slices.Sorted(maps.Keys(guardedRoutes)), routes, "each route needs a case, and each case a route")
 
 	w := walk{site, map[state]scene{}}
-	for _, s := range []state{saved, running, deleted, emptyNamespace, provisioned, withWorktree} {
+	for _, s := range []state{saved, running, deleted, emptyNamespace, provisioned, withWorktree, withWebhook} {
 		w.scenes[s] = newScene(t, site, s)
 	}
 	// Refusals go first, while no job can be changing the database.

@@ -149,6 +149,7 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Log:            log,
 
 		BrowserOrigin:      browserOrigin,
+		EntryLinks:         console.EntryLinks(publicURL.String()),
 		RequiresRepository: c.RequireRepository,
 		OpenClawHome:       c.OpenClawHome,
 		TrashRetention:     time.Duration(c.TrashRetention),

@@ -13,6 +13,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/account"
 	"berth/internal/agent"
+	"berth/internal/attention"
 	"berth/internal/audit/trail"
 	"berth/internal/browserchat"
 	"berth/internal/capability"
@@ -49,6 +50,7 @@ import (
 	"berth/internal/slack"
 	"berth/internal/sso"
 	"berth/internal/usage"
+	"berth/internal/webhook"
 	"berth/internal/workspace/editor"
 	"berth/internal/worktree"
 )
@@ -71,6 +73,8 @@ type Parts struct {
 	SSO *sso.Client
 	// BrowserOrigin is nil unless the Installation has browser chat.
 	BrowserOrigin func(agentID string) string
+	// EntryLinks says where the console deals with what needs attention.
+	EntryLinks func(attention.Entry) string
 	// RequiresRepository refuses a new Agent that has no repository.
 	RequiresRepository bool
 
@@ -78,6 +82,8 @@ type Parts struct {
 	OpenClawHome string
 	// TrashRetention defaults to [deletion.TrashRetention].
 	TrashRetention time.Duration
+	// SurveyInterval is how often Berth looks for what needs attention. It defaults to 2 seconds.
+	SurveyInterval time.Duration
 
 	// The timeouts default to 5 minutes, 20 seconds and 1 second.
 	ReadyTimeout     time.Duration
@@ -119,11 +125,13 @@ type App struct {
 	Worktrees      *worktree.Service
 	Manager        *manager.Service
 	BrowserChats   *browserchat.Service
+	Attention      *attention.Service
+	Webhooks       *webhook.Service
 	Idempotency    *idempotency.Keys
 
-	jobs        *jobs.Queue
-	preparation sync.WaitGroup
-	stopPrepare context.CancelFunc
+	jobs           *jobs.Queue
+	background     sync.WaitGroup
+	stopBackground context.CancelFunc
 }
 
 // New connects the capabilities. Nothing runs until Start.
@@ -193,6 +201,11 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Log: p.Log, ApprovalLimit: policy.ApprovalLimit,
 		Agents: a.Agents, Files: a.Files, Worktrees: a.Worktrees, Deletions: a.Deletions,
 	}
+	a.Attention = &attention.Service{
+		DB: database, Access: a.Access, Log: p.Log, LinkTo: p.EntryLinks,
+		Agents: a.Agents, Usage: a.Usage, Chats: a.Chats, Manager: a.Manager, Deletions: a.Deletions,
+	}
+	a.Webhooks = &webhook.Service{DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log, Connections: a.Connections}
 	a.Manifests = &manifest.Service{DB: database, Access: a.Access, Agents: a.Agents, Deployments: a.Deployments, Files: a.Files, Usage: a.Usage}
 	a.Creations = &creation.Service{
 		DB: database, Access: a.Access, Sealer: sealer, PreflightTimeout: cmp.Or(p.PreflightTimeout, 20*time.Second),

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 func (a *App) Start(ctx context.Context) error {
 	a.Deployments.Register(max(2, runtime.GOMAXPROCS(0)))
 	a.Deletions.Register()
+	a.Webhooks.Register()
 	a.jobs.Every(time.Hour, "tidy", a.Tidy)
 	if err := errors.Join(a.Chats.Recover(ctx), a.Worktrees.Recover(ctx), a.Deployments.Resume(ctx)); err != nil {
 		return err
@@ -21,20 +23,21 @@ func (a *App) Start(ctx context.Context) error {
 	if err := a.jobs.Start(ctx); err != nil {
 		return err
 	}
-	ctx, a.stopPrepare = context.WithCancel(ctx)
-	a.preparation.Go(func() { a.prepare(ctx) })
+	ctx, a.stopBackground = context.WithCancel(ctx)
+	a.background.Go(func() { a.prepare(ctx) })
+	a.background.Go(func() { a.Attention.Watch(ctx, cmp.Or(a.SurveyInterval, 2*time.Second), a.Webhooks.Announce) })
 	return nil
 }
 
 // Stop ends what Start began, and the Agents that cannot outlive Berth.
 // Unfinished jobs go on at the next start.
 func (a *App) Stop(ctx context.Context) error {
-	a.stopPrepare()
+	a.stopBackground()
 	a.Chats.Close()
 	a.Worktrees.Close()
 	a.Slack.Close()
 	err := errors.Join(a.jobs.Stop(ctx), a.Driver.Close(ctx))
-	a.preparation.Wait()
+	a.background.Wait()
 	return err
 }
 

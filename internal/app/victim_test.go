@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -101,6 +102,9 @@ func (v victim) assemble(ctx context.Context, driver *apptest.Interceptor) (*app
 	runtime := harnesstest.New(nil)
 	runtime.Behave(harnesstest.Behavior{StubbornChild: true})
 	parts := app.Parts{
+		// A survey would call the driver, and be taken for the moment that a test waits for.
+		SurveyInterval: time.Hour,
+
 		Installation: in,
 		Harness:      runtime,
 		Changes:      new(live.Hub),

@@ -47,6 +47,27 @@ func (s *Service) Approvable(ctx context.Context, actor access.Actor, namespaceI
 	return waiting, nil
 }
 
+// WaitingCall is an [Approval] with the Agent that asks for it.
+type WaitingCall struct {
+	Approval
+	NamespaceID, AgentID, AgentName string
+}
+
+// Waiting lists the waiting calls of every Agent. Its caller decides who may know of each.
+func (s *Service) Waiting() (calls []WaitingCall) {
+	for _, found := range s.answering.Range {
+		e := found.(*exchange)
+		e.mu.Lock()
+		for _, approval := range e.turn.Approvals {
+			if approval.State == Waiting {
+				calls = append(calls, WaitingCall{approval, e.namespaceID, e.agentID, e.agentName})
+			}
+		}
+		e.mu.Unlock()
+	}
+	return calls
+}
+
 // Decide approves or refuses a waiting call. Whoever asked may always refuse.
 // The runtime hears of the decision only once that is in the audit trail.
 func (s *Service) Decide(ctx context.Context, actor access.Actor, namespaceID, agentID, approvalID string, decision Decision) error {

@@ -22,6 +22,7 @@ var notOfAnAgent = []string{
 	"roles", "role_permissions", "access_bindings", "audit_events", "idempotency_keys", "gateway_epoch", "name_parts", "tallies",
 	"secrets", "issued_accounts", "credential_sources", "chatgpt_sign_ins", "mcp_servers", "repositories", "presets", "standard_presets",
 	"drafts", "draft_stages", "provisionings", "deletions", "trash", "trash_owners", "trashed_rows",
+	"webhooks", "announcements", "deliveries",
 }
 
 func column(t *testing.T, b *apptest.Berth, query string, args ...any) []string {

@@ -70,6 +70,17 @@ func (s *Service) Trash(ctx context.Context, actor access.Actor, namespaceID str
 		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("all", readsAll))
 }
 
+// InTrashFor reports whether [Service.Trash] would list an Agent to actor. It records no refusal.
+func (s *Service) InTrashFor(ctx context.Context, actor access.Actor, namespaceID, agentID string) (bool, error) {
+	readsAll, err := s.Access.Allows(ctx, actor, access.Read, access.Agent(namespaceID, ""))
+	if err != nil {
+		return false, err
+	}
+	return db.Get(ctx, s.DB, nil, db.Column[bool], `
+		SELECT :all OR `+wasOwner+` AND `+access.Enterable(":namespace")+` FROM trash WHERE namespace_id = :namespace AND agent_id = :agent`,
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("agent", agentID), sql.Named("all", readsAll))
+}
+
 // trashedFor returns an Agent in the trash to an actor who owned it and is still
 // in its Namespace, or who may do action to every Agent there.
 func (s *Service) trashedFor(ctx context.Context, actor access.Actor, action access.Action, namespaceID, agentID string) (Trashed, error) {

@@ -151,33 +151,16 @@ func TestVersionsArePagedNewestFirst(t *testing.T) {
 	assert.Equal(t, []int{11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1}, numbers)
 }
 
-// crash ends the runtime, and waits until another has taken its place or the
-// driver has given up.
-func (f *fixture) crash() (after agent.Agent) {
-	f.t.Helper()
-	crashed := harnesstest.Runtimes(f.t, f.agent.ID)[0].PID
-	f.Say(f.agent.ID, harnesstest.Crash)
-	f.Await(f.agent.ID, "what follows a crash", func() bool {
-		runtimes := harnesstest.Runtimes(f.t, f.agent.ID)
-		replaced := len(runtimes) == 1 && runtimes[0].PID != crashed
-		var err error
-		after, err = f.Agents.Load(f.t.Context(), f.agent.ID)
-		require.NoError(f.t, err)
-		return after.Runtime.Status == agent.Failed || replaced && after.Runtime.Status == agent.Running
-	})
-	return after
-}
-
 func TestACrashedRuntimeRestartsUntilThatBecomesALoop(t *testing.T) {
 	t.Parallel()
 	f := deployed(t)
 
-	a := f.crash()
+	a := f.Crash(f.agent.ID)
 	require.Equal(t, agent.Running, a.Runtime.Status)
 	f.AwaitRunningOnce(f.agent.ID)
 
 	for a.Runtime.Status == agent.Running {
-		a = f.crash()
+		a = f.Crash(f.agent.ID)
 	}
 	assert.Contains(t, a.Runtime.Reason, "exited with status 70")
 	assert.Empty(t, harnesstest.Processes(t, f.agent.ID))

@@ -68,6 +68,9 @@ func (s *Service) Decidable(ctx context.Context, actor access.Actor, namespaceID
 	return decidable, nil
 }
 
+// Waiting lists the waiting calls of every Namespace. Its caller decides who may know of each.
+func (s *Service) Waiting() []Request { return s.waiting.all() }
+
 var errNotWaiting = fault.New(fault.ResourceConflict, "This request is no longer waiting. It has been decided or withdrawn, or its time has run out")
 
 // Decide approves or refuses one waiting call, and returns it. The call goes on

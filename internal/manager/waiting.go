@@ -43,15 +43,17 @@ func (room *waitingRoom) add(w *waiter) (hasRoom bool) {
 	return others < maxWaiting
 }
 
-func (room *waitingRoom) in(namespaceID string) (requests []Request) {
+func (room *waitingRoom) all() (requests []Request) {
 	room.mu.Lock()
 	defer room.mu.Unlock()
 	for _, w := range room.waiters {
-		if w.NamespaceID == namespaceID {
-			requests = append(requests, w.Request)
-		}
+		requests = append(requests, w.Request)
 	}
 	return requests
+}
+
+func (room *waitingRoom) in(namespaceID string) []Request {
+	return slices.DeleteFunc(room.all(), func(r Request) bool { return r.NamespaceID != namespaceID })
 }
 
 // decide delivers d if record returns nil. That is given nil if no such call waits, and must then fail.

@@ -48,9 +48,9 @@ func (s *Service) insert(ctx context.Context, actor access.Actor, namespaceID st
 	}
 	job := Job{ID: naming.NewID("work"), Status: deployment.Queued, Progress: deployment.Progress{Warnings: []fault.Detail{}}}
 	return job, s.DB.Exec(ctx, `
-		INSERT INTO provisionings (id, namespace_id, requested_by, request_id, request_digest, created_at, status, progress, request)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		job.ID, namespaceID, actor.ID, r.RequestID, digest, time.Now(), job.Status, db.JSON(job.Progress), db.JSON(r))
+		INSERT INTO provisionings (id, namespace_id, requested_by, request_id, request_digest, created_at, status, progress, request, name, name_key)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		job.ID, namespaceID, actor.ID, r.RequestID, digest, time.Now(), job.Status, db.JSON(job.Progress), db.JSON(r), r.Name, naming.Key(r.Name))
 }
 
 func (s *Service) requestOf(ctx context.Context, job Job) (Request, error) {

@@ -22,6 +22,8 @@ type Commands struct {
 	Agent     agentCommands     `cmd:"" help:"Create, run, talk to and delete Agents."`
 	Worktree  worktreeCommands  `cmd:"" help:"Give an Agent separate checkouts to work in."`
 	Approval  approvalCommands  `cmd:"" help:"Answer what Agents ask to do."`
+	Attention attentionCommand  `cmd:"" help:"List what needs attention: failures, budgets and approvals."`
+	Webhook   webhookCommands   `cmd:"" help:"Have Slack or another service told what needs attention."`
 	Export    exportCommand     `cmd:"" help:"Print an Agent as a file to keep in git."`
 	Apply     applyCommand      `cmd:"" help:"Create or update the Agents that files describe, all or none."`
 	Secret    secretCommands    `cmd:"" help:"Store keys and tokens."`

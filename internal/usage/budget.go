@@ -109,10 +109,10 @@ func (s *Service) requireExists(ctx context.Context, scope access.Resource) erro
 	return err
 }
 
-const selectBudgets = `
-	SELECT scope_id, monthly_tokens,
-	       (SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM token_usage WHERE scope_id = budgets.scope_id AND day >= ?)
-	FROM budgets WHERE scope_id IN (?, ?)`
+const (
+	usedSince     = `(SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM token_usage WHERE scope_id = budgets.scope_id AND day >= ?)`
+	selectBudgets = `SELECT scope_id, monthly_tokens, ` + usedSince + ` FROM budgets WHERE scope_id IN (?, ?)`
+)
 
 // budgets returns those that bind the scope with that ID: its own and its Namespace's.
 func (s *Service) budgets(ctx context.Context, namespaceID, id string) ([]Budget, error) {
@@ -121,6 +121,10 @@ func (s *Service) budgets(ctx context.Context, namespaceID, id string) ([]Budget
 
 func scanBudget(row db.Row) (b Budget, err error) {
 	err = row.Scan(&b.scopeID, &b.MonthlyTokens, &b.UsedTokens)
-	b.State, b.ResetsAt = stateOf(b.UsedTokens, b.MonthlyTokens), monthStart().AddDate(0, 1, 0)
+	b.assess()
 	return b, err
+}
+
+func (b *Budget) assess() {
+	b.State, b.ResetsAt = stateOf(b.UsedTokens, b.MonthlyTokens), monthStart().AddDate(0, 1, 0)
 }

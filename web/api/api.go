@@ -59,6 +59,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.workspaceRoutes()
 	s.chatRoutes()
 	s.approvalRoutes()
+	s.attentionRoutes()
 	s.pluginRoutes()
 	s.repositoryRoutes()
 	s.worktreeRoutes()

@@ -28,6 +28,7 @@ var topics = []topic{
 	{"Secrets and credentials", regexp.MustCompile(`/secrets|/service-accounts|/credential-sources|/chatgpt-`), 3},
 	{"Plugins and channels", regexp.MustCompile(`/plugins|/mcp-servers|/channel-`), 3},
 	{"Presets", regexp.MustCompile(`/preset`), 3},
+	{"Needs attention", regexp.MustCompile(`/attention|/webhook`), 3},
 	{"Usage", regexp.MustCompile(`/usage|/budget`), 3},
 	{"People and access", regexp.MustCompile(`/iam/|/api/auth/|/holders|/permissions`), 4},
 	{"Audit", regexp.MustCompile(`/audit-`), 3},

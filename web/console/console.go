@@ -98,6 +98,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountPresets(g)
 	con.mountApprovals(g)
 	con.mountManager(g)
+	con.mountAttention(g)
 
 	g.GET("/namespaces", con.signedIn(listNamespaces))
 	g.POST("/namespaces", con.signedIn(createNamespace))

@@ -129,10 +129,11 @@ func (r *request) frame() (frame ui.Frame, err error) {
 		frame.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.namespaceID)
 	}
 	frame.InNamespace, frame.InInstallation = r.held(access.Namespace(r.namespaceID)), r.held(access.Installation())
-	var waitingErr, flashErr error
+	var waitingErr, attentionErr, flashErr error
 	frame.Waiting, frame.Requests, waitingErr = r.waitingInFrame()
+	frame.Attention, attentionErr = r.app.Attention.Count(r.ctx, r.actor, r.namespaceID)
 	frame.Flash, flashErr = r.session.TakeFlash(r.Response())
-	return frame, errors.Join(err, waitingErr, flashErr)
+	return frame, errors.Join(err, waitingErr, attentionErr, flashErr)
 }
 
 // held says which controls to offer. The operation behind each decides for real,

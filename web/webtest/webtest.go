@@ -19,6 +19,7 @@ import (
 	"berth/internal/app/apptest"
 	"berth/web"
 	"berth/web/browserchat"
+	"berth/web/console"
 	"berth/web/session"
 )
 
@@ -49,6 +50,7 @@ func New(tb testing.TB, options Options) *Site {
 	require.NoError(tb, err)
 	publicURL := &url.URL{Scheme: "http", Host: listener.Addr().String(), Path: options.Prefix}
 	options.Self, options.OwnURL = listener.Addr().(*net.TCPAddr).AddrPort(), publicURL.String()
+	options.EntryLinks = console.EntryLinks(publicURL.String())
 	if options.BrowserChat {
 		options.BrowserOrigin = browserchat.Origins("http", "localhost:"+publicURL.Port())
 	}

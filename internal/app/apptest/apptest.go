@@ -20,6 +20,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/app"
+	"berth/internal/attention"
 	"berth/internal/audit"
 	"berth/internal/chatgpt/chatgpttest"
 	"berth/internal/compute"
@@ -62,6 +63,8 @@ type Options struct {
 	WithoutSchema bool
 	// BrowserOrigin is nil for an Installation without browser chat.
 	BrowserOrigin func(agentID string) string
+	// EntryLinks is nil for a Berth that serves no console.
+	EntryLinks func(attention.Entry) string
 	// Adjust can wrap or replace parts, to inject faults.
 	Adjust func(*app.Parts)
 }
@@ -118,7 +121,7 @@ func New(tb testing.TB, options Options) *Berth {
 			provider.Addresses{OpenAI: b.Provider.URL, Anthropic: b.Provider.URL, Echo: options.OwnURL}),
 		Log: slog.New(audit.LogHandler(slog.NewTextHandler(b.Logs, &slog.HandlerOptions{Level: slog.LevelDebug}))),
 	}
-	parts.BrowserOrigin, parts.LookTimeout = options.BrowserOrigin, patience
+	parts.BrowserOrigin, parts.EntryLinks, parts.LookTimeout = options.BrowserOrigin, options.EntryLinks, patience
 	parts.Driver = newDriver(tb, parts, options.OwnURL)
 	if options.Adjust != nil {
 		options.Adjust(&parts)
