@@ -87,5 +87,5 @@ func (s *Service) announceTo(ctx context.Context, namespaceID string, survey att
 	if len(begun) == 0 || sub.waiting > 0 {
 		return nil
 	}
-	return s.Jobs.Enqueue(ctx, deliverJob, namespaceID)
+	return s.Jobs.Enqueue(ctx, deliverJob, subjectPrefix+namespaceID)
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"berth/internal/fault"
@@ -9,8 +10,9 @@ import (
 )
 
 const (
-	// deliverJob's subject is a Namespace.
 	deliverJob jobs.Kind = "deliver"
+	// subjectPrefix comes before a Namespace's ID, so that no other job for that waits on a receiver.
+	subjectPrefix = "webhook of "
 	// slackPace is the rate that Slack allows an incoming webhook.
 	slackPace = time.Second
 )
@@ -20,9 +22,9 @@ func (s *Service) Register() { s.Jobs.HandleOutbound(deliverJob, s.deliverAll) }
 
 // deliverAll ends only once nothing is waiting. A crash between an attempt and its
 // record repeats the attempt, under the same ID.
-func (s *Service) deliverAll(ctx context.Context, namespaceID string) error {
+func (s *Service) deliverAll(ctx context.Context, subject string) error {
 	for {
-		d, err := s.next(ctx, namespaceID)
+		d, err := s.next(ctx, strings.TrimPrefix(subject, subjectPrefix))
 		switch {
 		case err != nil || d.ID == "":
 			return err
@@ -69,6 +71,6 @@ func (s *Service) startOver(ctx context.Context, namespaceID string) error {
 	if err != nil || !isWaiting {
 		return err
 	}
-	s.Jobs.Interrupt(ctx, namespaceID)
-	return s.Jobs.Enqueue(ctx, deliverJob, namespaceID)
+	s.Jobs.Interrupt(ctx, subjectPrefix+namespaceID)
+	return s.Jobs.Enqueue(ctx, deliverJob, subjectPrefix+namespaceID)
 }

@@ -112,7 +112,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, namespaceID stri
 // Remove deletes a Namespace's webhook with its deliveries, if it has one.
 func (s *Service) Remove(ctx context.Context, actor access.Actor, namespaceID string) error {
 	return s.change(ctx, actor, namespaceID, "remove-webhook", "", func(ctx context.Context) error {
-		s.Jobs.Interrupt(ctx, namespaceID)
+		s.Jobs.Interrupt(ctx, subjectPrefix+namespaceID)
 		return s.DB.Exec(ctx, `DELETE FROM webhooks WHERE namespace_id = ?`, namespaceID)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -175,7 +176,7 @@ func TestASilentReceiverHoldsUpNothingElseAndItsBacklogIsBounded(t *testing.T) {
 	silent, prompt := webhooktest.New(t), webhooktest.New(t)
 	f := fixture{apptest.New(t, apptest.Options{WithoutSchema: true, Adjust: func(parts *app.Parts) { parts.SurveyInterval = time.Hour }}), t}
 	f.save(silent.URL, webhook.JSON)
-	silent.Answer(webhooktest.Silence)
+	silent.Answer(slices.Repeat([]http.HandlerFunc{webhooktest.Silence}, 10)...)
 	other, err := f.Namespaces.Create(t.Context(), f.Admin, "Other")
 	require.NoError(t, err)
 	_, err = f.Webhooks.Save(t.Context(), f.Admin, other.ID, webhook.Input{URL: prompt.URL})

@@ -52,5 +52,5 @@ func TestAWebhookIsSavedTestedAndRemovedWithoutShowingItsURL(t *testing.T) {
 	assert.Equal(t, []string{"Failed", "Delivered"}, tab.Texts("#deliveries .badge"))
 
 	tab.Press("Remove webhook")
-	assert.Contains(t, tab.Text("main"), "Add a webhook")
+	assert.Contains(t, tab.Text("main"), "No webhook")
 }

@@ -30,7 +30,10 @@ func TestScreensOfNeedsAttentionAreLiveAndAccessible(t *testing.T) {
 	p.inspect("attention-full")
 
 	p.click("Webhook")
-	p.see("Add a webhook")
+	p.see("No webhook")
+	p.inspect("webhook-empty")
+	p.click("Add webhook")
+	p.expectLogged("422")
 	p.fill("URL", "see "+receiver.URL)
 	p.click("Save webhook")
 	p.see("must not contain spaces")
@@ -41,7 +44,7 @@ func TestScreensOfNeedsAttentionAreLiveAndAccessible(t *testing.T) {
 	p.fill("URL", receiver.URL)
 	p.click("Save webhook")
 	p.see("Signing key")
-	assert.Empty(t, p.value("URL"))
+	p.await(`document.getElementById("url").value === ""`)
 	assert.True(t, receiver.Next().IsSignedWith(p.value("Signing key")))
 	p.inspect("webhook-key")
 
