@@ -26,6 +26,9 @@ import (
 var errStuck = fault.New(fault.ResourceConflict, "A directory is read-only. Make it writable, then try again")
 
 func TestEachFailedDeployIsAnnouncedOnceAndEndsWithTheNextDeploy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("deploys three times")
+	}
 	f := newFixture(t)
 	a := f.Agent(`<b>&"翻译`)
 	f.Runtime.Behave(harnesstest.Behavior{ExitAtStart: "cannot use " + apptest.Key})
@@ -100,6 +103,9 @@ func TestAProvisioningThatUndidItselfIsAnnouncedOnce(t *testing.T) {
 }
 
 func TestACrashLoopIsAnnouncedButOneCrashIsNot(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a runtime six times")
+	}
 	f := newFixture(t)
 	a := f.RunningAgent("Triage")
 

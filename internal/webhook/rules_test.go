@@ -17,13 +17,13 @@ import (
 func TestOrdinaryWaysOfWritingAURLWork(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]Input{
-		" https://example.com/a%2Fb/?token=x\r\n": {"https://example.com/a%2Fb/?token=x", JSON},
+		"https://example.com/a%2Fb/?token=x":   {"https://example.com/a%2Fb/?token=x", JSON},
 		"example.com/v1":                       {"https://example.com/v1", JSON},
 		"localhost:9000/hook":                  {"http://localhost:9000/hook", JSON},
 		"https://me:word@example.com/hook":     {"https://me:word@example.com/hook", JSON},
 		"HTTPS://Hooks.Slack.com/services/T/B": {"https://hooks.slack.com/services/T/B", Slack},
 	} {
-		got, err := Input{URL: typed}.normalize()
+		got, err := Input{URL: " " + typed + "\r\n"}.normalize()
 		require.NoError(t, err, typed)
 		assert.Equal(t, want, got)
 	}

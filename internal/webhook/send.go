@@ -122,10 +122,10 @@ var slackErrors = map[string]string{
 func answered(response *http.Response) result {
 	status := response.StatusCode
 	r := result{outcome: strings.TrimSpace(fmt.Sprintf("The receiver answered %d %s", status, http.StatusText(status)))}
-	switch {
-	case status/100 == 2:
+	switch status / 100 {
+	case 2:
 		r.isDelivered = true
-	case status/100 == 3:
+	case 3:
 		r.outcome += ". Berth follows no redirect, so save the URL that it leads to"
 	default:
 		reply, _ := io.ReadAll(io.LimitReader(response.Body, maxReply)) // The status says enough.

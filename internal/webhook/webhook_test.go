@@ -106,7 +106,8 @@ func TestTheURLAndTheKeyAreKeptNowhereInTheClear(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, f.Logs.String(), "webhook not delivered")
 	for _, secret := range []string{receiver.Token, strings.TrimPrefix(key, "whsec_")} {
-		assert.False(t, strings.Contains(string(shown)+string(stored)+f.Logs.String(), secret))
+		assert.NotContains(t, string(shown)+f.Logs.String(), secret)
+		assert.Zero(t, strings.Count(string(stored), secret))
 	}
 }
 
