@@ -75,10 +75,11 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 	}
 	page := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>"+token) })
 	hangUp := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	selfSigned := httptest.NewUnstartedServer(page)
-	selfSigned.Config.ErrorLog = log.New(t.Output(), "", 0)
-	selfSigned.StartTLS()
-	t.Cleanup(selfSigned.Close)
+	secure := httptest.NewUnstartedServer(page)
+	secure.Config.ErrorLog = log.New(t.Output(), "", 0)
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	notOnItsCertificate := strings.Replace(secure.URL, "127.0.0.1", "localhost", 1)
 
 	for says, c := range map[string]struct {
 		url, token string
@@ -90,7 +91,7 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 		"several lines":      {guarded, "one\ntwo", fault.InvalidRequest, "/secretRef"},
 		"HTTP 404":           {guarded + "/sse", token, fault.InvalidRequest, "/url"},
 		"not an MCP server":  {serve(t, page), token, fault.InvalidRequest, "/url"},
-		"certificate":        {selfSigned.URL, token, fault.InvalidRequest, "/url"},
+		"certificate":        {notOnItsCertificate, token, fault.InvalidRequest, "/url"},
 		"redirects":          {serve(t, http.RedirectHandler(guarded, http.StatusTemporaryRedirect)), token, fault.InvalidRequest, "/url"},
 		"limiting requests":  {failing(http.StatusTooManyRequests), token, fault.RateLimited, ""},
 		"HTTP 503":           {failing(http.StatusServiceUnavailable), token, fault.DependencyUnavailable, ""},

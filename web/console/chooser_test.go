@@ -43,12 +43,13 @@ func TestTheStartStepOffersTheEmptyFormAndEachPreset(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.Preset("<b>Ours", "{}")
+	const starts = ".start:not(#start-import) strong"
 	tab := s.Browser(s.Admin).Open("/agents").Follow("Create Agent")
-	assert.Equal(t, []string{"Start without Preset", "<b>Ours", "Coding Agent", "No-key trial", "Standard Codex", "Standard OpenClaw"}, tab.Texts(".start strong"))
+	assert.Equal(t, []string{"Start without Preset", "<b>Ours", "Coding Agent", "No-key trial", "Standard Codex", "Standard OpenClaw"}, tab.Texts(starts))
 	assert.Empty(t, tab.Follow("#start-empty").Value(agentName))
 
 	tab = s.Browser(s.Holder(access.Namespace(s.Namespace), "read namespace", "create agent")).Open("/agents/new")
-	assert.Equal(t, []string{"Start without Preset"}, tab.Texts(".start strong"))
+	assert.Equal(t, []string{"Start without Preset"}, tab.Texts(starts))
 	assert.Equal(t, http.StatusForbidden, s.Browser(s.person(access.Viewer)).Open("/agents/new").Status)
 	assert.Zero(t, s.Count("drafts"))
 }

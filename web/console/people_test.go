@@ -115,11 +115,11 @@ func TestDisablingAPersonEndsTheirSessionAndKeys(t *testing.T) {
 	tab := s.Browser(s.Admin).Open(peoplePage).Follow(email)
 	assert.Contains(t, tab.Text("#keys"), "Test key")
 
-	assert.Equal(t, "Disabled", tab.Press("Disable person").Text(".badge"))
+	assert.Equal(t, "Disabled", tab.Press("Disable person").Text("main .badge"))
 	assert.Equal(t, "Sign in", hers.Reload().Text("h1"))
 	assert.False(t, s.keyWorks(key))
 
-	assert.Equal(t, "Active", tab.Press("Enable").Text(".badge"))
+	assert.Equal(t, "Active", tab.Press("Enable").Text("main .badge"))
 	assert.Equal(t, "Agents", s.Browser(ada).Open("/agents").Text("h1"))
 	assert.Equal(t, "Set a new password", s.Visitor().Go(tab.Press("Password reset link").Value("#one-time-link")).Text("h1"))
 }

@@ -43,7 +43,9 @@ func TestScreensForDeletingAreAccessible(t *testing.T) {
 
 	page := site.URL + "/console/agents/" + a.ID
 	p.open(page + "/worktrees")
-	p.clickAt(`document.querySelector('[aria-label="Delete worktree Fix the login"]')`)
+	p.clickOn(login.Name, "More")
+	p.clickOn(login.Name, "Delete worktree")
+	p.see("This work is nowhere else")
 	p.click("Delete worktree")
 	p.awaitFocus("problems")
 	p.inspect("worktree-delete")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -32,22 +33,30 @@ var wide, narrow = viewport{"wide", 1280, 860}, viewport{"narrow", 390, 844}
 
 func (p *page) resize(size viewport) { p.do(chromedp.EmulateViewport(size.width, size.height)) }
 
-const findViolations = `axe.run({rules: {"target-size": {enabled: true}}}).then(({violations}) =>
+const findViolations = `axe.run({resultTypes: ["violations"], %s}).then(({violations}) =>
 	violations.flatMap((rule) => rule.nodes.map((node) => rule.id + " at " + node.target + ": " + node.failureSummary)))`
+
+// A theme changes only colours, so the other rules need only one of them.
+var themes = []struct{ name, rules string }{
+	{"dark", `runOnly: ["cat.color"], rules: {"color-contrast-enhanced": {enabled: false}}`},
+	{"light", `rules: {"target-size": {enabled: true}}`},
+}
 
 // inspect holds the screen as it stands to axe-core's rules, in both widths and themes.
 func (p *page) inspect(name string) {
 	p.t.Helper()
-	axe, err := os.ReadFile("../../node_modules/axe-core/axe.min.js")
-	require.NoError(p.t, err, "make test installs axe-core")
-	p.do(chromedp.Evaluate[chromedp.Void](string(axe)))
+	if !read[bool](p, `"axe" in window`) {
+		axe, err := os.ReadFile("../../node_modules/axe-core/axe.min.js")
+		require.NoError(p.t, err, "make test installs axe-core")
+		p.do(chromedp.Evaluate[chromedp.Void](string(axe)))
+	}
 
 	for _, size := range []viewport{narrow, wide} {
 		p.resize(size)
-		for _, theme := range []string{"dark", "light"} {
-			view := name + "-" + size.name + "-" + theme
-			call(p, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
-			violations, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]string](findViolations, chromedp.EvalAwaitPromise))
+		for _, theme := range themes {
+			view := name + "-" + size.name + "-" + theme.name
+			call(p, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme.name}}})
+			violations, err := chromedp.Run(p.ctx, chromedp.Evaluate[[]string](fmt.Sprintf(findViolations, theme.rules), chromedp.EvalAwaitPromise))
 			require.NoError(p.t, err)
 			assert.Empty(p.t, violations, view)
 			assert.False(p.t, read[bool](p, `document.documentElement.scrollWidth > document.documentElement.clientWidth`), "%s scrolls sideways", view)

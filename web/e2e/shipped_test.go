@@ -28,7 +28,7 @@ func deployShippedPresets(t *testing.T, id harness.ID) {
 	p.see("Start without Preset")
 
 	answered := 0
-	for name, link := range read[map[string]string](p, `Object.fromEntries(all(".start:not(#start-empty)").map((e) => [words(e.firstElementChild), e.href]))`) {
+	for name, link := range read[map[string]string](p, `Object.fromEntries(all(".start[href*='preset=']").map((e) => [words(e.firstElementChild), e.href]))`) {
 		p.open(link)
 		takesKey := p.usePreset(name)
 		if !strings.Contains(read[string](p, `words(document.getElementById("summary"))`), id.Label()+", "+id.Mode().Label()) {
