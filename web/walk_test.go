@@ -38,9 +38,14 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	slices.Sort(routes)
 	require.Equal(t, slices.Sorted(maps.Keys(guardedRoutes)), routes, "each route needs a case, and each case a route")
 
-	w := walk{site, map[state]scene{}}
+	w := walk{site: site, scenes: map[state]scene{}, viewers: map[state]apitest.Client{}}
 	for _, s := range []state{saved, running, deleted, emptyNamespace, provisioned, withWorktree, withWebhook} {
 		w.scenes[s] = newScene(t, site, s)
+		w.viewers[s] = w.signIn(t, w.scenes[s].actorOf(site, viewer))
+	}
+	w.strangers = map[string]apitest.Client{
+		"no Role":                   w.signIn(t, site.Nobody("Stranger")),
+		"another Namespace's admin": w.signIn(t, w.adminElsewhere(t)),
 	}
 	// Refusals go first, while no job can be changing the database.
 	for _, route := range routes {
@@ -52,27 +57,26 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 }
 
 type walk struct {
-	site   *webtest.Site
-	scenes map[state]scene
+	site      *webtest.Site
+	scenes    map[state]scene
+	viewers   map[state]apitest.Client
+	strangers map[string]apitest.Client
 }
 
 func (w walk) refuses(t *testing.T, route string) {
 	c := guardedRoutes[route]
 	s := w.scenes[c.state]
 	anonymous := apitest.New(t, w.site.URL)
-	strangers := map[string]apitest.Client{
-		"no Role":                   w.signIn(t, s.actorOf(w.site, anyone)),
-		"another Namespace's admin": w.signIn(t, w.adminElsewhere(t)),
-	}
-	lookerOn := w.signIn(t, s.actorOf(w.site, viewer))
+	strangers, lookerOn := w.strangers, w.viewers[c.state]
 	noTarget := s.without(func(kind string) bool { return kind != "namespaces" })
 	nothing := s.without(func(string) bool { return true })
 
 	if c.rank == anyone {
-		for who, client := range strangers {
-			assert.NotContains(t, w.send(t, client, route, scene{}).Body, w.site.Namespace, who)
+		// These are made anew, since the route may sign them out.
+		for who, actor := range map[string]access.Actor{"no Role": s.actorOf(w.site, anyone), "another Namespace's admin": w.adminElsewhere(t)} {
+			assert.NotContains(t, w.send(t, w.signIn(t, actor), route, scene{}).Body, w.site.Namespace, who)
 		}
-		clear(strangers)
+		strangers = nil
 	}
 	before := everything(t, w.site)
 

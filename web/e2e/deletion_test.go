@@ -45,7 +45,7 @@ func TestScreensForDeletingAreAccessible(t *testing.T) {
 	p.open(page + "/worktrees")
 	p.clickOn(login.Name, "More")
 	p.clickOn(login.Name, "Delete worktree")
-	p.see("This work is nowhere else")
+	p.see("Delete its uncommitted and unpushed work too")
 	p.click("Delete worktree")
 	p.awaitFocus("problems")
 	p.inspect("worktree-delete")
