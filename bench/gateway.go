@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"berth/internal/access"
+	"berth/internal/agent"
 	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/gateway"
@@ -68,7 +69,7 @@ func (f fleet) bindAgent(ctx context.Context, target provider.Target) (placehold
 		return "", err
 	}
 	a.Connections.Providers = provider.NewClient(outbound.NewGuard(outbound.Options{}), provider.Addresses{})
-	agents, err := a.Agents.List(ctx, f.admin.Actor, f.namespaceID, "", db.Range{Limit: 1})
+	agents, err := a.Agents.List(ctx, f.admin.Actor, f.namespaceID, agent.Filter{}, db.Range{Limit: 1})
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,7 @@ const (
 
 // withAccessRoutes adds the routes about people and their permissions.
 func withAccessRoutes(routes map[string]guardedRoute) map[string]guardedRoute {
-	for _, more := range []map[string]guardedRoute{peopleRoutes, deletionRoutes, importRoutes, pluginRoutes, repositoryRoutes, worktreeRoutes, presetRoutes, manifestRoutes, viewRoutes, slackRoutes, approvalRoutes, attentionRoutes} {
+	for _, more := range []map[string]guardedRoute{peopleRoutes, fleetRoutes, deletionRoutes, importRoutes, pluginRoutes, repositoryRoutes, worktreeRoutes, presetRoutes, manifestRoutes, viewRoutes, slackRoutes, approvalRoutes, attentionRoutes} {
 		maps.Copy(routes, more)
 	}
 	routes["GET /metrics"] = guardedRoute{rank: installationAdmin, status: ok}

@@ -54,6 +54,7 @@ func newScene(t *testing.T, site *webtest.Site, want state) scene {
 	s["chatgpt-sign-ins"], s["credential-sources"] = signIn.ID, site.Source(name, provider.Target{Kind: provider.OpenAI}).ID
 	s.furnish(t, site, access.Namespace(site.Namespace), "")
 	s.furnish(t, site, access.Installation(), ofInstallation)
+	s.addBatch(t, site)
 	s.addPlugins(t, site)
 	s.addRepositories(t, site)
 	s.addPresets(t, site)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -14,12 +15,14 @@ import (
 
 	"berth/internal/audit"
 	"berth/internal/chatgpt"
+	"berth/internal/deployment"
 	"berth/internal/installation"
 	"berth/internal/provider"
 	"berth/internal/remote"
 	"berth/internal/slack"
 	"berth/internal/terminal"
 	"berth/internal/toolchain"
+	"berth/internal/worktree"
 )
 
 type cli struct {
@@ -59,6 +62,7 @@ func main() {
 			"listen": defaultListen, "node": toolchain.DefaultNodeMirror,
 			"openai": provider.DefaultOpenAIURL, "anthropic": provider.DefaultAnthropicURL,
 			"slack": slack.DefaultURL, "chatgpt": chatgpt.DefaultBackendURL, "chatgptAuth": chatgpt.DefaultAuthURL,
+			"running": strconv.Itoa(deployment.DefaultRunningLimit), "worktrees": strconv.Itoa(worktree.MaxPerAgent), "sessions": strconv.Itoa(worktree.MaxSessions),
 		},
 	)
 	remote.Complete(parser)

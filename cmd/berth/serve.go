@@ -45,6 +45,7 @@ type serveCommand struct {
 	Dedicated         bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
 	SlackURL          string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
 	RequireRepository bool   `help:"Refuse a new Agent that has no repository."`
+	limitFlags
 	deletionFlags
 	modelFlags
 }
@@ -58,7 +59,7 @@ func (c serveCommand) Validate() error {
 	if _, err := c.browserOrigins(c.Listen, publicURL); err != nil {
 		return err
 	}
-	return c.checkAddresses()
+	return cmp.Or(c.checkLimits(), c.checkAddresses())
 }
 
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
@@ -127,6 +128,7 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Bubblewrap:     cache.Bubblewrap,
 		NoDedicated:    !c.Dedicated,
 		OperatorKeys:   operatorKeys,
+		MemoryLimit:    int64(c.AgentMemory),
 		OnChange:       changes.Notify,
 		Logger:         log,
 	})
@@ -148,6 +150,7 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		Providers:      provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
 		Log:            log,
 
+		Limits:             c.limits(),
 		BrowserOrigin:      browserOrigin,
 		EntryLinks:         console.EntryLinks(publicURL.String()),
 		RequiresRepository: c.RequireRepository,

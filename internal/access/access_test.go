@@ -92,7 +92,7 @@ func TestTheZeroActorMayDoNothing(t *testing.T) {
 	var nobody access.Actor
 
 	_, getErr := b.Agents.Get(t.Context(), nobody, b.Namespace, a.ID)
-	_, listErr := b.Agents.List(t.Context(), nobody, b.Namespace, "", db.Range{})
+	_, listErr := b.Agents.List(t.Context(), nobody, b.Namespace, agent.Filter{}, db.Range{})
 	_, namespacesErr := b.Namespaces.List(t.Context(), nobody, db.Range{})
 	_, deployErr := b.Deployments.Deploy(t.Context(), nobody, b.Namespace, a.ID)
 	_, statusErr := b.Deletions.Status(t.Context(), nobody, b.Namespace, a.ID)
@@ -176,7 +176,7 @@ func TestListsHoldOnlyWhatTheActorMayReadOnEveryPage(t *testing.T) {
 	}
 	pages := func(actor access.Actor) (names [][]string) {
 		for r, more := (db.Range{Limit: 2}), true; more; {
-			page, err := b.Agents.List(t.Context(), actor, b.Namespace, "", r)
+			page, err := b.Agents.List(t.Context(), actor, b.Namespace, agent.Filter{}, r)
 			require.NoError(t, err)
 			names = append(names, namesOf(page.Items))
 			r.Cursor, more = page.Next, page.Next != ""
@@ -200,7 +200,7 @@ func TestListsHoldOnlyWhatTheActorMayReadOnEveryPage(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, namespaces.Items, 1)
 	assert.Equal(t, b.Namespace, namespaces.Items[0].ID)
-	_, err = b.Agents.List(t.Context(), b.Nobody("Stranger"), b.Namespace, "", db.Range{})
+	_, err = b.Agents.List(t.Context(), b.Nobody("Stranger"), b.Namespace, agent.Filter{}, db.Range{})
 	faulttest.Require(t, err, fault.Forbidden)
 }
 

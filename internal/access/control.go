@@ -41,6 +41,19 @@ func (c *Control) Require(ctx context.Context, actor Actor, action Action, targe
 	return c.enforce(ctx, verdict, actor, action, target)
 }
 
+// Foresee returns the refusal that [Control.Require] would, and records nothing.
+// It suits a preview.
+func (c *Control) Foresee(ctx context.Context, actor Actor, action Action, target Resource) error {
+	if allowed, err := c.Allows(ctx, actor, action, target); err != nil || allowed {
+		return err
+	}
+	return lacking(action, target)
+}
+
+func lacking(action Action, target Resource) error {
+	return fault.New(fault.Forbidden, "You need %s. %s can give it to you", Permission{action, target.Kind}, granterOf(action, target))
+}
+
 type verdict struct{ allowed, namespaceExists bool }
 
 func scanVerdict(row db.Row) (v verdict, err error) {
@@ -73,7 +86,7 @@ func (c *Control) enforce(ctx context.Context, v verdict, actor Actor, action Ac
 		return ErrAnonymous
 	case !v.allowed:
 		c.recordRefusal(ctx, event(actor, action, target), "Lacks "+Permission{action, target.Kind}.String())
-		return fault.New(fault.Forbidden, "You need %s. %s can give it to you", Permission{action, target.Kind}, granterOf(action, target))
+		return lacking(action, target)
 	case !v.namespaceExists:
 		return Missing(KindNamespace)
 	}

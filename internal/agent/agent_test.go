@@ -33,7 +33,7 @@ func TestAnyNameIsKeptAsTypedAndCanBeSearchedFor(t *testing.T) {
 		created := b.Agent(name)
 		assert.Equal(t, name, created.Name)
 		for _, search := range []string{name, created.ID} {
-			page, err := b.Agents.List(t.Context(), b.Admin, b.Namespace, search, db.Range{})
+			page, err := b.Agents.List(t.Context(), b.Admin, b.Namespace, agent.Filter{Search: search}, db.Range{})
 			require.NoError(t, err)
 			assert.Equal(t, []agent.Agent{created}, page.Items)
 		}
@@ -54,7 +54,7 @@ func TestCreateRenamePreflightAndSearchAgreeOnWhichNamesAreTheSame(t *testing.T)
 		for _, err := range []error{createErr, renameErr, preflightErr} {
 			faulttest.Require(t, err, fault.ResourceConflict, "/name")
 		}
-		page, err := b.Agents.List(t.Context(), b.Admin, b.Namespace, twin, db.Range{})
+		page, err := b.Agents.List(t.Context(), b.Admin, b.Namespace, agent.Filter{Search: twin}, db.Range{})
 		require.NoError(t, err)
 		assert.Equal(t, []agent.Agent{first}, page.Items)
 

@@ -2,14 +2,12 @@ package agent
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"strings"
+	"slices"
 
 	"berth/internal/access"
 	"berth/internal/db"
 	"berth/internal/manager/policy"
-	"berth/internal/naming"
 	"berth/internal/plugin"
 	"berth/internal/workspace"
 )
@@ -18,7 +16,7 @@ const selectAgents = selectColumns + ` FROM agents AS a`
 
 const selectColumns = `
 	SELECT a.id, a.namespace_id, a.name, a.principal_id, a.configuration_id,
-	       (SELECT model FROM configurations WHERE id = a.configuration_id), (SELECT harness FROM configurations WHERE id = a.configuration_id),
+	       (SELECT model FROM configurations WHERE id = a.configuration_id), a.harness, a.deployed_with,
 	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin, a.plugins,
 	       a.repository_access, a.manager_permissions, a.desired_state, a.status,
 	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
@@ -27,23 +25,6 @@ const selectColumns = `
 	       CASE a.desired_state WHEN 'running' THEN EXISTS (
 	           SELECT 1 FROM revision_secrets AS started JOIN secrets ON secrets.id = secret_id
 	           WHERE revision_id = a.active_revision_id AND started.generation <> secrets.generation) ELSE 0 END`
-
-// List returns, by name, the Agents that actor may read. A search matches part
-// of a name or a whole ID.
-func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, search string, r db.Range) (db.Page[Agent], error) {
-	readable, err := s.Access.Readable(ctx, actor, access.KindAgent, namespaceID, "agents")
-	if err != nil {
-		return db.Page[Agent]{}, err
-	}
-	search = naming.Key(strings.TrimSpace(search))
-	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) },
-		selectColumns+` FROM `+readable+` AS a`+db.ByName("agents", readable, search),
-		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", search))
-	for i := range page.Items {
-		s.observe(&page.Items[i])
-	}
-	return page, err
-}
 
 // Get returns an Agent.
 func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id string) (Agent, error) {
@@ -85,6 +66,7 @@ func (s *Service) scan(row db.Row) (Agent, error) {
 
 func (s *Service) observe(a *Agent) {
 	a.Runtime.Status, a.Runtime.Reason = statusOf(*a, s.Driver.Observe(a.ID))
+	a.Runtime.Older = a.DesiredState == ShouldRun && a.Runtime.DeployedWith != "" && !slices.Contains(s.Releases, a.Runtime.DeployedWith)
 }
 
 // scanRecord reads what is stored, which leaves out the status.
@@ -95,7 +77,7 @@ func scanRecord(row db.Row) (Agent, error) {
 		plugins, repositories, manager string
 	)
 	// Named string types are scanned as strings, which needs no reflection.
-	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness),
+	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness), &a.Runtime.DeployedWith,
 		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin, &plugins,
 		&repositories, &manager, (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
 		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,

@@ -39,6 +39,8 @@ type Service struct {
 	// RequiresRepository refuses a new Agent that has no repository.
 	RequiresRepository bool
 	PluginPolicies     harness.PluginPolicies
+	// Releases are the runtimes that Berth pins, each as [harness.Runtime] names itself.
+	Releases []string
 }
 
 // Create saves an Agent, its service principal and its initial files together,

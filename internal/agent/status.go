@@ -18,6 +18,11 @@ const (
 	DeletionBlocked Status = "deletion_blocked"
 )
 
+// Statuses lists every Status.
+func Statuses() []Status {
+	return []Status{NotDeployed, Deploying, Running, Degraded, Stopped, Failed, Deleting, DeletionBlocked}
+}
+
 var statusLabels = map[Status]string{
 	NotDeployed: "Not deployed", Deploying: "Deploying", Running: "Running", Degraded: "Degraded",
 	Stopped: "Stopped", Failed: "Failed", Deleting: "Deleting", DeletionBlocked: "Deletion blocked",
@@ -29,10 +34,14 @@ func (s Status) Label() string { return statusLabels[s] }
 // Runtime is what is observed of an Agent.
 type Runtime struct {
 	Status Status `json:"status"`
-	// Reason explains Degraded and Failed.
+	// Reason explains Degraded and Failed, and a restart for memory of one that is Running.
 	Reason string `json:"reason,omitempty"`
 	// NeedsRedeploy means that a Secret's value was replaced since it started.
 	NeedsRedeploy bool `json:"needsRedeploy"`
+	// DeployedWith is the release that the active version's deploy was checked with.
+	DeployedWith string `json:"deployedWith,omitempty"`
+	// Older means that the Agent should run, and that Berth no longer pins DeployedWith.
+	Older bool `json:"olderRuntime"`
 }
 
 // Settled reports whether nothing is under way that will change the status.
@@ -64,10 +73,14 @@ func statusOf(a Agent, seen compute.Observation) (status Status, reason string) 
 		return Deleting, ""
 	case a.PendingRevisionID != "":
 		return Deploying, ""
+	case seen.Phase == compute.Ready && seen.OutOfMemory:
+		return Running, "The runtime " + seen.LastExit + ". Berth started it again"
 	case seen.Phase == compute.Ready:
 		return Running, ""
 	case seen.Phase == compute.CrashLoop:
 		return Failed, "The runtime keeps crashing, so Berth stopped restarting it. It last " + seen.LastExit
+	case seen.Phase == compute.Unhealthy && seen.OutOfMemory:
+		return Degraded, "The runtime is not answering. It last " + seen.LastExit + ". Berth restarts it if it exits"
 	case seen.Phase == compute.Unhealthy:
 		return Degraded, "The runtime is not answering its health check. Berth restarts it if it exits"
 	case a.stored.failure != "":

@@ -27,6 +27,7 @@ import (
 	"berth/internal/credential"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
+	"berth/internal/fleet"
 	"berth/internal/gateway"
 	"berth/internal/gitproxy"
 	"berth/internal/harness"
@@ -78,6 +79,8 @@ type Parts struct {
 	// RequiresRepository refuses a new Agent that has no repository.
 	RequiresRepository bool
 
+	Limits Limits
+
 	// OpenClawHome is the directory of an OpenClaw that is run by hand, if there is one.
 	OpenClawHome string
 	// TrashRetention defaults to [deletion.TrashRetention].
@@ -89,6 +92,14 @@ type Parts struct {
 	ReadyTimeout     time.Duration
 	PreflightTimeout time.Duration
 	LookTimeout      time.Duration
+}
+
+// Limits are the server's settings. Each that is zero has its default.
+type Limits struct {
+	// RunningAgents is per Namespace, Worktrees per Agent and Sessions per worktree.
+	RunningAgents, Worktrees, Sessions int
+	// Starting is how many runtimes start at once. The default is one for each core, and at least two.
+	Starting int
 }
 
 // App is every operation, ready for the console and the API to call.
@@ -116,6 +127,7 @@ type App struct {
 	Creations      *creation.Service
 	Deployments    *deployment.Service
 	Deletions      *deletion.Service
+	Fleet          *fleet.Service
 	Legacy         *legacy.Service
 	Imports        *importing.Service
 	Provisionings  *provisioning.Service
@@ -174,14 +186,18 @@ func New(ctx context.Context, p Parts) (*App, error) {
 		DB: database, Access: a.Access, Sealer: sealer, Jobs: queue, Log: p.Log,
 		Agents: a.Agents, Configurations: a.Configurations, Secrets: a.Secrets, Connections: a.Connections,
 		Providers: p.Providers, Gateway: a.Gateway, Driver: p.Driver, ReadyTimeout: cmp.Or(p.ReadyTimeout, 5*time.Minute),
-		Runtimes: deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
+		Runtimes:     deployment.Runtimes{OpenClaw: p.Harness, Codex: p.Codex, FrontedCodex: p.FrontedCodex, BrowserOrigin: p.BrowserOrigin},
+		RunningLimit: cmp.Or(p.Limits.RunningAgents, deployment.DefaultRunningLimit),
 	}
+	a.Agents.Releases = a.Deployments.Releases()
 	a.Chats = &chat.Service{DB: database, Log: p.Log, Agents: a.Agents, Deployments: a.Deployments}
 	a.Files = &editor.Service{DB: database, Agents: a.Agents, Deployments: a.Deployments, Secrets: a.Secrets, Driver: p.Driver}
 	a.Worktrees = &worktree.Service{
 		DB: database, Access: a.Access, Jobs: queue, Log: p.Log, Driver: p.Driver,
 		Agents: a.Agents, Repositories: a.Repositories, Deployments: a.Deployments, Files: a.Files, Chats: a.Chats,
+		MaxPerAgent: cmp.Or(p.Limits.Worktrees, worktree.MaxPerAgent), MaxSessions: cmp.Or(p.Limits.Sessions, worktree.MaxSessions),
 	}
+	a.Fleet = &fleet.Service{DB: database, Access: a.Access, Jobs: queue, IAM: a.IAM, Agents: a.Agents, Deployments: a.Deployments, Worktrees: a.Worktrees}
 	a.Legacy = &legacy.Service{Access: a.Access, Dir: p.OpenClawHome}
 	a.Imports = &importing.Service{
 		DB: database, Access: a.Access, Sealer: sealer,
@@ -224,7 +240,7 @@ func New(ctx context.Context, p Parts) (*App, error) {
 // Tidy removes whatever has expired.
 func (a *App) Tidy(ctx context.Context) error {
 	return errors.Join(
-		a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx),
+		a.Accounts.Expire(ctx), a.Idempotency.Expire(ctx), a.Sources.Expire(ctx), a.Fleet.Expire(ctx),
 		a.Creations.Expire(ctx), a.Provisionings.Expire(ctx), a.Deletions.Expire(ctx),
 	)
 }

@@ -13,7 +13,8 @@ import (
 // Start picks up where the last server stopped and begins the background work.
 // The caller must have claimed the data directory.
 func (a *App) Start(ctx context.Context) error {
-	a.Deployments.Register(max(2, runtime.GOMAXPROCS(0)))
+	a.Deployments.Register(cmp.Or(a.Limits.Starting, max(2, runtime.GOMAXPROCS(0))))
+	a.Fleet.Register()
 	a.Deletions.Register()
 	a.Webhooks.Register()
 	a.jobs.Every(time.Hour, "tidy", a.Tidy)

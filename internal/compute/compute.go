@@ -54,6 +54,9 @@ type Driver interface {
 	Stop(ctx context.Context, agentID string) error
 	// Observe is cheap enough to call for each row of a list.
 	Observe(agentID string) Observation
+	// Memory returns the bytes that a started Agent's processes hold now. It is
+	// zero for any other Agent, and where the driver cannot measure.
+	Memory(agentID string) (bytes int64, err error)
 	// Dial connects to the port of the Agent's process.
 	Dial(ctx context.Context, agentID string) (net.Conn, error)
 	// Logs returns the output that follows cursor, or the latest lines for an
@@ -173,6 +176,8 @@ type Observation struct {
 	// LastExit says how the process last ended by itself since Start, such as
 	// "exited with status 78". It is empty if it never did.
 	LastExit string
+	// OutOfMemory means that LastExit was for passing the [MemoryLimit].
+	OutOfMemory bool
 }
 
 // LogPage is a bounded run of output lines, oldest first.

@@ -30,6 +30,15 @@ type Capabilities struct {
 	// IsolationWarning says why Agents run without a sandbox, and the remedy.
 	// It is empty when they have one.
 	IsolationWarning string
+	Memory           MemoryLimit
+}
+
+// MemoryLimit is how much memory the processes of one Agent may hold together.
+type MemoryLimit struct {
+	Bytes    int64 `json:"bytes" doc:"Zero for no limit."`
+	Enforced bool  `json:"enforced"`
+	// How is for people, and has no full stop.
+	How string `json:"how" doc:"How it is enforced on this server, or why it is not."`
 }
 
 // Demand is what an Agent asks of a driver.

@@ -21,6 +21,12 @@ func (Submit) run(ctx context.Context, w *work) error {
 	if err != nil {
 		return err
 	}
+	// Before any stage, so that not even a typed key is saved.
+	if w.form.Edits == nil && w.deploys() {
+		if err := w.Deployments.RequireRoom(ctx, w.form.NamespaceID); err != nil {
+			return err
+		}
+	}
 	// A browser that goes away must not leave the stages half done.
 	ctx = context.WithoutCancel(ctx)
 	credential, err := w.credentialStages(ctx, plan)

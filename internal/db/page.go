@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
+	"slices"
 	"sort"
 
 	"berth/internal/fault"
@@ -38,6 +39,27 @@ func Paged[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error)
 	}
 	items, err := All(ctx, d, scan, query, append(args, sql.Named("after", after), sql.Named("limit", limit+1))...)
 	return cut(items, limit, key), err
+}
+
+// Sifted is [Paged] for a condition that SQL cannot decide. It reads on until it
+// has a page of rows to keep, so the query should leave few others.
+func Sifted[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error), key func(T) string, keep func(T) bool, query string, args ...any) (Page[T], error) {
+	limit, after, err := r.bounds()
+	if err != nil {
+		return Page[T]{}, err
+	}
+	items := []T{}
+	for more := true; more && len(items) <= limit; {
+		rows, err := All(ctx, d, scan, query, append(args, sql.Named("after", after), sql.Named("limit", limit+1))...)
+		if err != nil {
+			return Page[T]{}, err
+		}
+		if more = len(rows) > limit; more {
+			after = key(rows[limit])
+		}
+		items = append(items, slices.DeleteFunc(rows, func(row T) bool { return !keep(row) })...)
+	}
+	return cut(items, limit, key), nil
 }
 
 // PageOf is [Paged] for a list that is in memory, sorted by key.

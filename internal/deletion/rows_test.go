@@ -21,7 +21,7 @@ var notOfAnAgent = []string{
 	"installation", "namespaces", "memberships", "people", "identities", "sessions", "sign_in_links", "api_keys",
 	"roles", "role_permissions", "access_bindings", "audit_events", "idempotency_keys", "gateway_epoch", "name_parts", "tallies",
 	"secrets", "issued_accounts", "credential_sources", "chatgpt_sign_ins", "mcp_servers", "repositories", "presets", "standard_presets",
-	"drafts", "draft_stages", "provisionings", "deletions", "trash", "trash_owners", "trashed_rows",
+	"drafts", "draft_stages", "provisionings", "batches", "batch_items", "deletions", "trash", "trash_owners", "trashed_rows",
 	"webhooks", "announcements", "deliveries",
 }
 

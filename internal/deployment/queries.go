@@ -99,6 +99,9 @@ func (s *Service) conclude(ctx context.Context, a agent.Agent, v Version) error 
 	active, leftBehind := a.ActiveRevisionID, v.ID
 	if v.Status == Succeeded {
 		active, leftBehind = leftBehind, active
+		if err := s.DB.Exec(ctx, `UPDATE agents SET deployed_with = ? WHERE id = ?`, s.runtimeOf(s.layoutOf(v.Snapshot)).Release(), a.ID); err != nil {
+			return err
+		}
 		if err := s.DB.Exec(ctx, `DELETE FROM initial_files WHERE agent_id = ?`, a.ID); err != nil {
 			return err
 		}

@@ -40,3 +40,13 @@ func (r Runtimes) hasBrowserChat(s Snapshot) bool { return s.NativeAdmin && r.Br
 func (r Runtimes) runtimeOf(l layout) harness.Runtime {
 	return map[layout]harness.Runtime{embedded: r.OpenClaw, bareCodex: r.Codex, frontedCodex: r.FrontedCodex}[l]
 }
+
+// Releases lists what an Agent can be deployed with now.
+func (r Runtimes) Releases() (releases []string) {
+	for _, runtime := range []harness.Runtime{r.OpenClaw, r.Codex, r.FrontedCodex} {
+		if runtime != nil {
+			releases = append(releases, runtime.Release())
+		}
+	}
+	return releases
+}

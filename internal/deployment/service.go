@@ -41,6 +41,8 @@ type Service struct {
 	Runtimes
 	// ReadyTimeout is how long a runtime has to pass its first health check.
 	ReadyTimeout time.Duration
+	// RunningLimit is for each Namespace that has no limit of its own.
+	RunningLimit int
 
 	starting chan struct{}
 }
@@ -121,6 +123,11 @@ func (s *Service) queue(ctx context.Context, actor access.Actor, a agent.Agent, 
 			return pending, err
 		}
 		return Version{}, fault.New(fault.ResourceConflict, "Version %d is still being deployed. Wait for it to end, or stop the Agent", pending.Number)
+	}
+	if a.DesiredState != agent.ShouldRun {
+		if err := s.RequireRoom(ctx, a.NamespaceID); err != nil {
+			return Version{}, err
+		}
 	}
 	v, err := s.freeze(ctx, actor, a, snapshot, restores)
 	if err != nil {

@@ -16,6 +16,9 @@ import (
 
 // Runtime installs, configures and talks to the programs that run one Agent.
 type Runtime interface {
+	// Release names the pinned programs for people, such as "Codex 0.1.0". It is
+	// stored with each deploy, and changes only when a pin does.
+	Release() string
 	// Install fetches the pinned programs unless they are there, and reports each
 	// slow step in a short sentence. Callers that overlap share one install.
 	Install(ctx context.Context, progress func(string)) error

@@ -108,6 +108,9 @@ func (s *Service) Queue(ctx context.Context, actor access.Actor, namespaceID str
 		if job, err = s.earlier(ctx, actor, namespaceID, r); err != nil || job.ID != "" {
 			return err
 		}
+		if err := s.Deployments.RequireRoom(ctx, namespaceID); err != nil {
+			return err
+		}
 		if job, err = s.insert(ctx, actor, namespaceID, r); err != nil {
 			return err
 		}

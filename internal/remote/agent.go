@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ var agents = collection[agent.Agent]{
 }
 
 func statusOf(a agent.Agent) string {
-	return a.Runtime.Status.Label() + when(a.Runtime.NeedsRedeploy, ", needs a redeploy")
+	return a.Runtime.Status.Label() + when(a.Runtime.NeedsRedeploy, ", needs a redeploy") + when(a.Runtime.Older, ", older runtime")
 }
 
 // AgentArg is the first argument of a command on one Agent.
@@ -46,9 +47,31 @@ type AgentArg struct {
 	Agent string `arg:"" predictor:"agent" help:"Name or ID of the Agent."`
 }
 
-type agentList struct{ SearchFlag }
+// AgentFilter narrows and orders a list of Agents.
+type AgentFilter struct {
+	SearchFlag
+	Status       string `placeholder:"STATUS" help:"Only those with this status, such as running or failed."`
+	Harness      string `placeholder:"NAME" help:"Only those with this Harness: openclaw or codex."`
+	Owner        string `placeholder:"WHO" help:"Only those of this Owner: an email, a name, an ID, or me."`
+	OlderRuntime bool   `help:"Only those that were deployed with an older runtime."`
+	Sort         string `placeholder:"ORDER" help:"One of name, -name, created and -created, written as --sort=-created."`
+}
 
-func (c agentList) Run(ctx context.Context, s *Session) error { return agents.list(ctx, s, c.Search) }
+func (f AgentFilter) find(ctx context.Context, s *Session) ([]agent.Agent, error) {
+	return client.List[agent.Agent](ctx, s.API, agents.at(s), url.Values{
+		"q": {f.Search}, "status": {f.Status}, "harness": {f.Harness}, "owner": {f.Owner}, "runtime": {when(f.OlderRuntime, "older")}, "sort": {f.Sort},
+	})
+}
+
+type agentList struct{ AgentFilter }
+
+func (c agentList) Run(ctx context.Context, s *Session) error {
+	found, err := c.find(ctx, s)
+	if err != nil {
+		return err
+	}
+	return table(s, found, agents.columns, agents.row)
+}
 
 type agentGet struct{ AgentArg }
 
@@ -67,7 +90,7 @@ func (c agentGet) Run(ctx context.Context, s *Session) error {
 	}
 	return s.Show(a, func() {
 		s.Fields("Name", a.Name, "ID", a.ID, "Status", statusOf(a), "Reason", a.Runtime.Reason,
-			"Model", a.Model, "Harness", a.Harness.Label(), "Credential", method,
+			"Model", a.Model, "Harness", a.Harness.Label(), "Deployed with", a.Runtime.DeployedWith, "Credential", method,
 			"Plugins", strings.Join(slices.Sorted(maps.Keys(a.Plugins)), ", "), "Repositories", strings.Join(repositories, ", "),
 			"Browser chat", when(a.NativeAdmin, "On"), "Created", ago(a.CreatedAt))
 	})

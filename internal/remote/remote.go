@@ -20,6 +20,7 @@ const KeyVariable = "BERTH_API_KEY"
 // Commands are embedded in the program's own.
 type Commands struct {
 	Agent     agentCommands     `cmd:"" help:"Create, run, talk to and delete Agents."`
+	Fleet     fleetCommands     `cmd:"" help:"Act on many Agents at once, and see their limits."`
 	Worktree  worktreeCommands  `cmd:"" help:"Give an Agent separate checkouts to work in."`
 	Approval  approvalCommands  `cmd:"" help:"Answer what Agents ask to do."`
 	Attention attentionCommand  `cmd:"" help:"List what needs attention: failures, budgets and approvals."`

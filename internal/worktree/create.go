@@ -59,8 +59,8 @@ func (s *Service) Begin(ctx context.Context, actor access.Actor, namespaceID, ag
 		if err != nil {
 			return err
 		}
-		if len(others) >= MaxPerAgent {
-			return fault.New(fault.ResourceConflict, "An Agent can have %d worktrees. Delete one that is finished", MaxPerAgent)
+		if len(others) >= s.MaxPerAgent {
+			return fault.New(fault.ResourceConflict, "An Agent can have %d worktrees. Delete one that is finished", s.MaxPerAgent)
 		}
 		in = in.tidy(redact.New(secrets...), others)
 		grant, refErr := s.grantOf(ctx, agentID, in.RepositoryRef)

@@ -38,6 +38,8 @@ type Service struct {
 	Deployments  *deployment.Service
 	Files        *editor.Service
 	Chats        *chat.Service
+	// MaxSessions is per worktree.
+	MaxPerAgent, MaxSessions int
 
 	// clones is held while one clone's shared files are written.
 	clones  keyed.Mutex

@@ -70,9 +70,9 @@ func (s *Service) send(ctx context.Context, sender access.Actor, a agent.Agent, 
 	hasRoom, err := s.update(ctx, w, `
 		INSERT INTO worktree_sessions (worktree_id, id, title, started_by, created_at)
 		SELECT ?1, ?2, ?3, ?4, ?5 WHERE (SELECT count(*) FROM worktree_sessions WHERE worktree_id = ?1) < ?6`,
-		turn.Session, title(turn.Message), sender.Name, time.Now(), MaxSessions)
+		turn.Session, title(turn.Message), sender.Name, time.Now(), s.MaxSessions)
 	if err == nil && !hasRoom {
-		err = fault.New(fault.ResourceConflict, "A worktree can have %d sessions. Write to one of them instead", MaxSessions)
+		err = fault.New(fault.ResourceConflict, "A worktree can have %d sessions. Write to one of them instead", s.MaxSessions)
 	}
 	return turn, err
 }

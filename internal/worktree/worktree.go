@@ -7,7 +7,7 @@ import (
 	"berth/internal/fault"
 )
 
-// Limits on what one Agent can make Berth keep.
+// The usual limits on what one Agent can make Berth keep.
 const (
 	MaxPerAgent = 50
 	// MaxSessions is per worktree.

@@ -6,6 +6,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/db"
+	"berth/internal/harness"
 	"berth/internal/manager/policy"
 	"berth/internal/plugin"
 	"berth/internal/repository"
@@ -24,10 +25,24 @@ type agentPatch struct {
 	InitialFiles       workspace.Files              `json:"initialWorkspaceFiles,omitempty" doc:"Only before the first deploy. Files left out go back to their defaults."`
 }
 
+// agentsRequest is the query form of [agent.Filter].
+type agentsRequest struct {
+	NamespaceParam
+	PageParams
+	Search  string       `query:"q" doc:"Part of a name, or a whole ID."`
+	Status  agent.Status `query:"status" doc:"A value of runtime.status."`
+	Harness harness.ID   `query:"harness" doc:"Either openclaw or codex."`
+	Owner   string       `query:"owner" doc:"The ID, email or name of an Owner, or me."`
+	Runtime string       `query:"runtime" enum:"older" doc:"Keeps those with runtime.olderRuntime."`
+	Sort    agent.Sort   `query:"sort" doc:"One of name, -name, created and -created. A cursor belongs to one order."`
+}
+
 func (s *server) agentRoutes() {
 	list(s, route{pattern: "GET " + agentsPath, id: "listAgents", summary: "List Agents"},
-		func(ctx context.Context, actor access.Actor, in *searchRequest) (db.Page[agent.Agent], error) {
-			return s.Agents.List(ctx, actor, in.NamespaceID, in.Search, in.page())
+		func(ctx context.Context, actor access.Actor, in *agentsRequest) (db.Page[agent.Agent], error) {
+			return s.Agents.List(ctx, actor, in.NamespaceID, agent.Filter{
+				Search: in.Search, Status: in.Status, Harness: in.Harness, Owner: in.Owner, OlderRuntime: in.Runtime != "", Sort: in.Sort,
+			}, in.page())
 		})
 
 	none(s, route{pattern: "POST " + agentsPath + "/validate", id: "validateAgent", summary: "Check an Agent and its Configuration without saving"},

@@ -56,6 +56,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.connectionRoutes()
 	s.deploymentRoutes()
 	s.provisioningRoutes()
+	s.fleetRoutes()
 	s.workspaceRoutes()
 	s.chatRoutes()
 	s.approvalRoutes()

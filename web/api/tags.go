@@ -20,6 +20,7 @@ var topics = []topic{
 	{"Agents", regexp.MustCompile(`/agents|/agent-capabilities|/workspace-defaults`), 2},
 	{"Running", regexp.MustCompile(`\{agentId\}/(deploy|.*revision|stop|logs|check-model|workspace)`), 3},
 	{"Chat and approvals", regexp.MustCompile(`/chat(/|$)|/approvals`), 3},
+	{"Fleet", regexp.MustCompile(`/batches|/limits`), 3},
 	{"Deleting", regexp.MustCompile(`/deletion-|/trash`), 3},
 	{"Export and import", regexp.MustCompile(`\{agentId\}/export|/apply|/import|/openclaw-home`), 3},
 	{"Worktrees", regexp.MustCompile(`/worktree`), 4},

@@ -2,19 +2,25 @@ package console
 
 import (
 	"berth/internal/access"
+	"berth/internal/agent"
 	"berth/internal/db"
+	"berth/internal/harness"
 	"berth/templates/agents"
 	"berth/templates/ui"
 )
 
 func listAgents(r *request) error {
 	listing, place := r.listing(string(ui.Agents))
-	page, err := r.app.Agents.List(r.ctx, r.actor, r.namespaceID, listing.Search, place)
+	filter := r.agentFilter()
+	page, err := r.app.Agents.List(r.ctx, r.actor, r.namespaceID, filter, place)
 	if err != nil {
 		return err
 	}
-	listing.Next = page.Next
-	view := agents.ListView{Listing: listing, Agents: page.Items, MayCreate: r.may(access.Create, access.Agent(r.namespaceID, ""))}
+	listing.Next, listing.Filters = page.Next, agents.FilterQuery(filter)
+	view := agents.ListView{Listing: listing, Filter: filter, Agents: page.Items, MayCreate: r.may(access.Create, access.Agent(r.namespaceID, ""))}
+	if view.MayAct, err = r.app.Fleet.MayAct(r.ctx, r.actor, r.namespaceID); err != nil {
+		return err
+	}
 	if view.Drafts, err = r.app.Creations.Unfinished(r.ctx, r.actor, r.namespaceID); err != nil {
 		return err
 	}
@@ -33,6 +39,14 @@ func listAgents(r *request) error {
 		}
 	}
 	return screen(r, agents.List, view, nil)
+}
+
+// agentFilter reads what [agents.FilterQuery] writes.
+func (r *request) agentFilter() agent.Filter {
+	return agent.Filter{
+		Search: r.QueryParam("q"), Status: agent.Status(r.QueryParam("status")), Harness: harness.ID(r.QueryParam("harness")),
+		Owner: r.QueryParam("owner"), OlderRuntime: r.QueryParam("runtime") == agents.OlderRuntime, Sort: agent.Sort(r.QueryParam("sort")),
+	}.Tidy()
 }
 
 func discardDraft(r *request) error {

@@ -94,6 +94,7 @@ func (con *Console) Mount(e *echo.Echo) {
 	con.mountRepositories(g)
 	con.mountWorktrees(g)
 	con.mountDeletions(g)
+	con.mountFleet(g)
 	con.mountImports(g)
 	con.mountPresets(g)
 	con.mountApprovals(g)

@@ -79,6 +79,9 @@ func (r *request) renderNamespace(typedName *string, refusal, budgetRefusal erro
 	if view.Usage, err = r.usage(target, r.links.Namespace(r.id(), "/budget"), budgetRefusal); err != nil {
 		return err
 	}
+	if view.Limits, err = r.limits(); err != nil {
+		return err
+	}
 	view.TypedName = *cmp.Or(typedName, &view.Namespace.Name)
 	return screen(r, namespaces.Settings, view, append(view.Problems, view.Usage.Problems...))
 }

@@ -47,6 +47,9 @@ func (r *request) overview() (view agents.OverviewView, err error) {
 	if view.Credential, err = r.credential(view.InEffect().HarnessAuth); err != nil {
 		return view, err
 	}
+	if view.Limits, err = r.app.Fleet.AgentLimits(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
+		return view, err
+	}
 	view.Changes, err = r.app.Trail.Recent(r.ctx, r.actor, view.Agent)
 	return view, err
 }

@@ -63,6 +63,11 @@ type Options struct {
 	ProbeInterval time.Duration
 	// StopGrace is the time between SIGTERM and SIGKILL. The default is 10 s.
 	StopGrace time.Duration
+
+	// MemoryLimit is the bytes that an Agent's processes may hold, or zero for no limit.
+	MemoryLimit int64
+	// MemoryInterval is the time between two checks of that. The default is 1 s.
+	MemoryInterval time.Duration
 }
 
 func (o Options) withDefaults() Options {
@@ -73,6 +78,7 @@ func (o Options) withDefaults() Options {
 	o.StableAfter = cmp.Or(o.StableAfter, time.Minute)
 	o.ProbeInterval = cmp.Or(o.ProbeInterval, 5*time.Second)
 	o.StopGrace = cmp.Or(o.StopGrace, 10*time.Second)
+	o.MemoryInterval = cmp.Or(o.MemoryInterval, time.Second)
 	if o.Bubblewrap == nil {
 		o.Bubblewrap = bubblewrapOnPath
 	}
@@ -88,6 +94,9 @@ type Driver struct {
 	storage   storage
 	isolation *isolation
 	ports     *ports
+	memory    compute.MemoryLimit
+	// endWatch ends the watch on memory.
+	endWatch context.CancelFunc
 	// places is held, by Agent ID, while a command starts or the storage moves.
 	places keyed.Mutex
 
@@ -108,13 +117,20 @@ func New(options Options) (*Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the data directory: %w", err)
 	}
-	return &Driver{
+	watching, endWatch := context.WithCancel(context.Background())
+	d := &Driver{
 		options:     options,
 		storage:     storage{dataDir},
 		isolation:   newIsolation(options),
 		ports:       newPorts(),
+		memory:      options.memoryLimit(),
+		endWatch:    endWatch,
 		supervisors: map[string]*supervisor{},
-	}, nil
+	}
+	if d.memory.Enforced {
+		go d.watchMemory(watching)
+	}
+	return d, nil
 }
 
 // resolveDataDir returns the one spelling of dir, since an Agent's processes
@@ -133,6 +149,7 @@ func resolveDataDir(dir string) (string, error) {
 // Close stops every Agent that this Driver started, and refuses to start more.
 // If ctx ends first, what is left of their grace period is cut short.
 func (d *Driver) Close(ctx context.Context) error {
+	d.endWatch()
 	d.mu.Lock()
 	d.closed = true
 	agentIDs := slices.Collect(maps.Keys(d.supervisors))

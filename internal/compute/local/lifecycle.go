@@ -113,7 +113,7 @@ func (d *Driver) Observe(agentID string) compute.Observation {
 func (d *Driver) Dial(ctx context.Context, agentID string) (net.Conn, error) {
 	// Between two runs the port is anyone's, and must not be sent the Agent's token.
 	s := d.supervisorOf(agentID)
-	if s == nil || !s.running.Load() {
+	if s == nil || s.current.Load() == nil {
 		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not running")
 	}
 	conn, err := dial(ctx, s.programs[principal].port)

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -22,7 +23,8 @@ type supervisor struct {
 	life    context.Context
 	endLife context.CancelFunc
 	done    chan struct{}
-	running atomic.Bool
+	// current is nil between two runs.
+	current atomic.Pointer[run]
 
 	mu          sync.Mutex
 	observation compute.Observation
@@ -77,10 +79,10 @@ func (s *supervisor) keepAlive(first *run) {
 		}
 		s.logger.Warn("runtime ended", slog.String("how", ended.how), slog.Int("times", exits))
 		if exits >= s.options.CrashLimit || ended.survivors {
-			s.set(compute.Observation{Phase: compute.CrashLoop, LastExit: ended.how})
+			s.set(compute.Observation{Phase: compute.CrashLoop, LastExit: ended.how, OutOfMemory: ended.outOfMemory})
 			return
 		}
-		s.set(compute.Observation{Phase: compute.Unhealthy, LastExit: ended.how})
+		s.set(compute.Observation{Phase: compute.Unhealthy, LastExit: ended.how, OutOfMemory: ended.outOfMemory})
 		if !sleep(s.life, delay) {
 			return
 		}
@@ -91,7 +93,8 @@ func (s *supervisor) keepAlive(first *run) {
 
 // ending is what became of one run.
 type ending struct {
-	how string
+	how         string
+	outOfMemory bool
 	// stable is set if it worked for long enough not to be part of a crash loop.
 	stable bool
 	// survivors is set if a process would not die, so a restart would make two.
@@ -113,13 +116,14 @@ func (s *supervisor) attend(r *run) ending {
 	alive, cancel := context.WithCancel(s.life)
 	defer cancel()
 	defer context.AfterFunc(r.whole, cancel)()
-	s.running.Store(true)
+	s.current.Store(r)
 	readyAt := s.watchHealth(alive)
-	s.running.Store(false)
+	s.current.Store(nil)
 	ended := ending{stable: !readyAt.IsZero() && time.Since(readyAt) >= s.options.StableAfter}
 
 	if exit := context.Cause(r.whole); exit != nil {
 		ended.how = exit.Error()
+		_, ended.outOfMemory = errors.AsType[overMemory](exit)
 	} else {
 		r.terminate(s.options.StopGrace)
 	}
@@ -140,7 +144,9 @@ func (s *supervisor) observe() compute.Observation {
 }
 
 func (s *supervisor) setPhase(phase compute.Phase) {
-	s.set(compute.Observation{Phase: phase, LastExit: s.observe().LastExit})
+	next := s.observe()
+	next.Phase = phase
+	s.set(next)
 }
 
 func (s *supervisor) set(next compute.Observation) {

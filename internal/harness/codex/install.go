@@ -25,6 +25,9 @@ var npmPackage = toolchain.Package{Name: "@openai/codex", Version: Version, Titl
 // installation is Codex on disk.
 type installation struct{ dir, program string }
 
+// Release implements [harness.Runtime].
+func (*Harness) Release() string { return "Codex " + Version }
+
 // Installed reports whether Install has finished, in this process or another.
 func (h *Harness) Installed() bool {
 	if !h.seenInstalled.Load() {

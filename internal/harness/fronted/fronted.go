@@ -30,6 +30,9 @@ func New(gateway *openclaw.Harness, backend harness.Runtime) *Runtime {
 	return &Runtime{gateway: gateway, backend: backend}
 }
 
+// Release implements [harness.Runtime].
+func (r *Runtime) Release() string { return r.backend.Release() + " with " + r.gateway.Release() }
+
 // Install implements [harness.Runtime].
 func (r *Runtime) Install(ctx context.Context, progress func(string)) error {
 	if err := r.gateway.InstallFront(ctx, progress); err != nil {

@@ -87,6 +87,9 @@ func (h *Harness) Launches() []harness.Spec {
 	return slices.Clone(h.launches)
 }
 
+// Release implements [harness.Runtime].
+func (*Harness) Release() string { return "Stand-in 2" }
+
 // Installed implements [harness.Harness].
 func (h *Harness) Installed() bool {
 	h.mu.Lock()

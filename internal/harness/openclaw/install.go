@@ -42,6 +42,9 @@ func (h *Harness) Installed() bool {
 	return h.seenInstalled.Load()
 }
 
+// Release implements [harness.Runtime].
+func (*Harness) Release() string { return "OpenClaw " + Version }
+
 // Install fetches Node and OpenClaw unless they are in the cache.
 func (h *Harness) Install(ctx context.Context, progress func(string)) error {
 	withSchema := npmPackage

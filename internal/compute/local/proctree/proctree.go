@@ -80,7 +80,7 @@ func (t *Tree) List() ([]Process, error) {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
 
-	members := t.members(all)
+	members := t.members(all, environment)
 	clear(t.known)
 	for _, member := range members {
 		t.known[member.PID] = member.started
@@ -92,9 +92,9 @@ func (t *Tree) List() ([]Process, error) {
 	return members, nil
 }
 
-func (t *Tree) members(all []Process) []Process {
+func (t *Tree) members(all []Process, environmentOf func(pid int) []byte) []Process {
 	for _, p := range all {
-		if t.marked(p.PID) {
+		if t.marked(environmentOf(p.PID)) {
 			t.known[p.PID] = p.started
 		} else if t.known[p.PID] != p.started {
 			delete(t.known, p.PID) // A stranger has the pid now.
@@ -112,8 +112,8 @@ func (t *Tree) members(all []Process) []Process {
 	return slices.DeleteFunc(all, func(p Process) bool { return !knows(p.PID) })
 }
 
-func (t *Tree) marked(pid int) bool {
-	for variable := range bytes.SplitSeq(environment(pid), []byte{0}) {
+func (t *Tree) marked(variables []byte) bool {
+	for variable := range bytes.SplitSeq(variables, []byte{0}) {
 		if slices.Contains(t.marks, string(variable)) {
 			return true
 		}

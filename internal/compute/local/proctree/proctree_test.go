@@ -32,7 +32,7 @@ func TestKillEndsOnlyProcessesWithExactlyTheMark(t *testing.T) {
 	mark := "MARK=" + rand.Text()
 	marked, longer, inValue := startSleeper(t, mark), startSleeper(t, mark+"2"), startSleeper(t, "OTHER="+mark)
 	tree := New(mark)
-	require.Eventually(t, func() bool { return tree.marked(marked.PID) }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return tree.marked(environment(marked.PID)) }, time.Minute, time.Millisecond)
 
 	// Nothing reaps the process meanwhile, so this also shows that a zombie counts as gone.
 	survivors, err := tree.Kill(t.Context())

@@ -57,3 +57,8 @@ func environment(pid int) []byte {
 	}
 	return rest
 }
+
+// MeasuresMemory is false: macOS tells a process's memory only through its C library.
+const MeasuresMemory = false
+
+func memoryOf(int) int64 { return 0 }

@@ -62,3 +62,18 @@ func readProc(pid int, name string) []byte {
 	content, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
 	return content
 }
+
+// MeasuresMemory is whether [Memory] works on this system.
+const MeasuresMemory = true
+
+// memoryOf leaves out the pages of files, which the kernel can take back.
+func memoryOf(pid int) (bytes int64) {
+	for line := range strings.Lines(string(readProc(pid, "status"))) {
+		switch name, value, _ := strings.Cut(line, ":"); name {
+		case "RssAnon", "RssShmem", "VmSwap":
+			kib, _ := strconv.ParseInt(strings.Trim(value, " \t\nkB"), 10, 64)
+			bytes += kib << 10
+		}
+	}
+	return bytes
+}

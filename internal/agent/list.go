@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"berth/internal/access"
+	"berth/internal/db"
+	"berth/internal/naming"
+)
+
+// few is how many Agents it is cheaper to fetch and sort than to meet in an index.
+const few = 200
+
+const fewAgents = `(SELECT value FROM json_each(:ids)) CROSS JOIN agents AS a ON a.id = value`
+
+// List returns the Agents that actor may read and that f keeps.
+func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID string, f Filter, r db.Range) (db.Page[Agent], error) {
+	readable, err := s.Access.Readable(ctx, actor, access.KindAgent, namespaceID, "agents")
+	if err != nil {
+		return db.Page[Agent]{}, err
+	}
+	f = f.Tidy()
+	if err := f.check(); err != nil {
+		return db.Page[Agent]{}, err
+	}
+	f.Search = naming.Key(f.Search)
+	args := []any{actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", f.Search)}
+	if f.Narrows() || cmp.Or(f.Sort, ByName) != ByName {
+		return s.listFiltered(ctx, actor, readable, f, r, args)
+	}
+	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) },
+		selectColumns+` FROM `+readable+` AS a`+db.ByName("agents", readable, f.Search), args...)
+	for i := range page.Items {
+		s.observe(&page.Items[i])
+	}
+	return page, err
+}
+
+func (s *Service) listFiltered(ctx context.Context, actor access.Actor, readable string, f Filter, r db.Range, args []any) (db.Page[Agent], error) {
+	if strings.EqualFold(f.Owner, Me) {
+		f.Owner = actor.ID
+	}
+	args = append(args, sql.Named("owner", f.Owner), sql.Named("standing", standings[f.Status]),
+		sql.Named("harness", f.Harness), sql.Named("releases", db.JSON(s.Releases)))
+	from := readable + ` AS a`
+	// Someone with single bindings starts from those in any case.
+	if readable == "agents" {
+		ids, err := s.fewMatching(ctx, f, args)
+		if err != nil {
+			return db.Page[Agent]{}, err
+		}
+		if ids != "" {
+			from, args = fewAgents, append(args, sql.Named("ids", ids))
+		}
+	}
+	query := f.query(from)
+	found, err := db.Sifted(ctx, s.DB, r, s.scanKeyed, func(k keyed) string { return k.key },
+		func(k keyed) bool { return f.Status == "" || k.Runtime.Status == f.Status }, query, args...)
+	page := db.Page[Agent]{Items: make([]Agent, len(found.Items)), Next: found.Next}
+	for i, k := range found.Items {
+		page.Items[i] = k.Agent
+	}
+	return page, err
+}
+
+// standings has, for each status, the value of the column that such an Agent has.
+var standings = map[Status]string{
+	NotDeployed: "not_deployed", Stopped: "stopped", Deleting: "deleting", DeletionBlocked: "deleting",
+	Deploying: "started", Running: "started", Degraded: "started", Failed: "started",
+}
+
+const (
+	owners = `SELECT id FROM principals WHERE id = :owner OR kind IN ('person', 'group', 'service') AND name_key = key_of(:owner)`
+	owns   = `subject_id IN (` + owners + `) AND role_id = '` + string(access.Owner) + `'`
+)
+
+// fewMatching returns, as JSON, the IDs that the search or the owner keeps, if they
+// are few. Otherwise it returns nothing, and a walk in order soon fills a page.
+func (s *Service) fewMatching(ctx context.Context, f Filter, args []any) (string, error) {
+	var probes []string
+	if f.Search != "" {
+		probes = append(probes, `SELECT id FROM agents`+db.ByName("agents", "agents", f.Search))
+	}
+	if f.Owner != "" {
+		probes = append(probes, `SELECT scope_id FROM access_bindings INDEXED BY access_bindings_by_kind
+			WHERE scope_kind = 'agent' AND namespace_id = :namespace AND `+owns+` LIMIT :limit`)
+	}
+	for _, probe := range probes {
+		ids, err := db.All(ctx, s.DB, db.Column[string], probe, append(slices.Clip(args), sql.Named("after", ""), sql.Named("limit", few+1))...)
+		if err != nil {
+			return "", err
+		}
+		if len(ids) <= few {
+			slices.Sort(ids)
+			encoded, err := json.Marshal(slices.Compact(ids))
+			return string(encoded), err
+		}
+	}
+	return "", nil
+}
+
+// query has only the conditions that f needs, so that SQLite can choose an index by them.
+func (f Filter) query(from string) string {
+	where := `a.namespace_id = :namespace`
+	and := func(applies bool, condition string) {
+		if applies {
+			where += ` AND ` + condition
+		}
+	}
+	and(f.Search != "", `(instr(a.name_key, :search) OR a.id = :search)`)
+	and(f.Status != "", `a.standing = :standing`)
+	and(f.Harness != "", `a.harness = :harness`)
+	and(f.Owner != "", `EXISTS (SELECT 1 FROM access_bindings WHERE scope_id = a.id AND `+owns+`)`)
+	and(f.OlderRuntime, `a.standing = 'started' AND a.desired_state = 'running' AND a.deployed_with <> ''
+		AND a.deployed_with NOT IN (SELECT value FROM json_each(:releases))`)
+
+	key := `a.name_key`
+	if f.Sort == OldestFirst || f.Sort == NewestFirst {
+		key = `a.age_key`
+	}
+	order := key + ` > :after ORDER BY ` + key
+	if f.Sort == ByNameReversed || f.Sort == NewestFirst {
+		// Any text sorts before a blob.
+		order = key + ` < coalesce(nullif(:after, ''), x'') ORDER BY ` + key + ` DESC`
+	}
+	return selectColumns + `, ` + key + ` FROM ` + from + ` WHERE ` + where + ` AND ` + order + ` LIMIT :limit`
+}
+
+// keyed is an Agent with its place in a list.
+type keyed struct {
+	Agent
+	key string
+}
+
+func (s *Service) scanKeyed(row db.Row) (k keyed, err error) {
+	k.Agent, err = s.scan(db.Also(row, &k.key))
+	return k, err
+}
