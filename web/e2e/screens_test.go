@@ -281,3 +281,18 @@ func TestScreensWithListsAreAccessible(t *testing.T) {
 	p.see("This page could not be loaded")
 	p.inspect("secrets-failing")
 }
+
+func TestOnAPhoneTheSectionsAreBehindAMenu(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}})
+	p := signedIn(t, site, site.URL, "/agents")
+	p.resize(narrow)
+	assert.NotContains(t, p.text(), "Credential Sources")
+
+	p.click("Menu")
+	p.see("Credential Sources")
+	p.photograph("menu-narrow")
+	p.click("Secrets")
+	p.seeIn("h1", "Secrets")
+	assert.NotContains(t, p.text(), "Credential Sources")
+}
