@@ -54,9 +54,9 @@ type Driver interface {
 	Stop(ctx context.Context, agentID string) error
 	// Observe is cheap enough to call for each row of a list.
 	Observe(agentID string) Observation
-	// Memory returns the bytes that a started Agent's processes hold now. It is
-	// zero for any other Agent, and where the driver cannot measure.
-	Memory(agentID string) (bytes int64, err error)
+	// Memory returns the bytes that a started Agent's processes held when the driver
+	// last measured them, or zero if it has not. It never blocks.
+	Memory(agentID string) (bytes int64)
 	// Dial connects to the port of the Agent's process.
 	Dial(ctx context.Context, agentID string) (net.Conn, error)
 	// Logs returns the output that follows cursor, or the latest lines for an

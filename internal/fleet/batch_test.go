@@ -54,6 +54,9 @@ func TestAStopAuthorizesEachAgentAndIsDoneOnlyOnceItsProcessIsGone(t *testing.T)
 }
 
 func TestARedeployTakesOneFirstAndGoesOnAfterARestart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts several Agents twice")
+	}
 	t.Parallel()
 	first := newFixture(t)
 	ids := append([]string{first.Agent("Idle").ID}, first.running("A", "B", "C")...)
@@ -91,6 +94,9 @@ func TestAFailedFirstRedeployHaltsTheRest(t *testing.T) {
 }
 
 func TestAFailureInALaterWaveHaltsTheWavesAfterIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts several Agents twice")
+	}
 	t.Parallel()
 	f := newFixture(t)
 	ids := f.running("First", "A", "B", "C", "D", "Last")

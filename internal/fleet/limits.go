@@ -33,7 +33,7 @@ type PerAgent struct {
 // AgentLimits are one Agent's limits, and how much of them it uses.
 type AgentLimits struct {
 	PerAgent
-	MemoryUsed    int64 `json:"memoryUsed" doc:"In bytes. Zero if it has no process, or the server cannot measure."`
+	MemoryUsed    int64 `json:"memoryUsed" doc:"In bytes. Zero if it has no process, or that has not been measured."`
 	WorktreesUsed int   `json:"worktreesUsed"`
 }
 
@@ -66,15 +66,12 @@ func (s *Service) SetRunningLimit(ctx context.Context, actor access.Actor, names
 	return limits, err
 }
 
-// AgentLimits measures an Agent that actor may read.
+// AgentLimits returns those of an Agent that actor may read.
 func (s *Service) AgentLimits(ctx context.Context, actor access.Actor, namespaceID, agentID string) (limits AgentLimits, err error) {
 	if _, err := s.Agents.Get(ctx, actor, namespaceID, agentID); err != nil {
 		return limits, err
 	}
-	limits.PerAgent = s.perAgent()
-	if limits.MemoryUsed, err = s.Agents.Driver.Memory(agentID); err != nil {
-		return limits, err
-	}
+	limits.PerAgent, limits.MemoryUsed = s.perAgent(), s.Agents.Driver.Memory(agentID)
 	limits.WorktreesUsed, err = db.Get(ctx, s.DB, nil, db.Column[int], `SELECT count(*) FROM worktrees WHERE agent_id = ?`, agentID)
 	return limits, err
 }

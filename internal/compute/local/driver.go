@@ -66,7 +66,7 @@ type Options struct {
 
 	// MemoryLimit is the bytes that an Agent's processes may hold, or zero for no limit.
 	MemoryLimit int64
-	// MemoryInterval is the time between two checks of that. The default is 1 s.
+	// MemoryInterval is the time between two measurements. The default is 1 s.
 	MemoryInterval time.Duration
 }
 
@@ -127,7 +127,7 @@ func New(options Options) (*Driver, error) {
 		endWatch:    endWatch,
 		supervisors: map[string]*supervisor{},
 	}
-	if d.memory.Enforced {
+	if proctree.MeasuresMemory {
 		go d.watchMemory(watching)
 	}
 	return d, nil

@@ -19,7 +19,7 @@ import (
 type overMemory struct{ held, limit int64 } //nolint:errname // It is one of the ways in which a run ends.
 
 func (o overMemory) Error() string {
-	return fmt.Sprintf("was ended for using %s of memory, which is over its limit of %s", size(o.held), size(o.limit))
+	return fmt.Sprintf("was ended for using %s of memory (its limit is %s)", size(o.held), size(o.limit))
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
@@ -40,19 +40,16 @@ func (o Options) memoryLimit() compute.MemoryLimit {
 }
 
 // Memory implements [compute.Driver].
-func (d *Driver) Memory(agentID string) (int64, error) {
-	s := d.supervisorOf(agentID)
-	if s == nil {
-		return 0, nil
+func (d *Driver) Memory(agentID string) int64 {
+	if s := d.supervisorOf(agentID); s != nil {
+		if r := s.current.Load(); r != nil {
+			return r.memory.Load()
+		}
 	}
-	held, err := proctree.Memory(s.processes)
-	if err != nil {
-		return 0, err
-	}
-	return held[0], nil
+	return 0
 }
 
-// watchMemory enforces the limit until ctx ends.
+// watchMemory measures every run, and enforces the limit, until ctx ends.
 func (d *Driver) watchMemory(ctx context.Context) {
 	var over []*run
 	for sleep(ctx, d.options.MemoryInterval) {
@@ -77,11 +74,12 @@ func (d *Driver) endOverMemory(before []*run) (over []*run) {
 		return before
 	}
 	for i, r := range runs {
-		if held[i] <= d.options.MemoryLimit {
+		r.memory.Store(held[i])
+		if !d.memory.Enforced || held[i] <= d.memory.Bytes {
 			continue
 		}
 		if over = append(over, r); slices.Contains(before, r) {
-			r.end(overMemory{held[i], d.options.MemoryLimit})
+			r.end(overMemory{held[i], d.memory.Bytes})
 		}
 	}
 	return over

@@ -31,9 +31,7 @@ func TestAnAgentWhoseProcessesTogetherPassTheMemoryLimitIsEndedAlone(t *testing.
 		modest := f.neighbour()
 		modest.run(hoarders("2"))
 		require.EventuallyWithT(t, func(t *assert.CollectT) {
-			held, err := modest.Memory(modest.id)
-			require.NoError(t, err)
-			assert.InDelta(t, 52*mebibyte, held, 4*mebibyte)
+			assert.InDelta(t, 52*mebibyte, modest.Memory(modest.id), 4*mebibyte)
 		}, patience, tick)
 
 		f.run(hoarders("3"))
@@ -41,10 +39,10 @@ func TestAnAgentWhoseProcessesTogetherPassTheMemoryLimitIsEndedAlone(t *testing.
 
 		seen := f.Observe(f.id)
 		assert.True(t, seen.OutOfMemory)
-		assert.Regexp(t, `^was ended for using \d+ MiB of memory, which is over its limit of 64 MiB$`, seen.LastExit)
-		held, err := f.Memory(f.id)
+		assert.Regexp(t, `^was ended for using \d+ MiB of memory \(its limit is 64 MiB\)$`, seen.LastExit)
+		left, err := f.Inspect(t.Context(), f.id)
 		require.NoError(t, err)
-		assert.Zero(t, held)
+		assert.Equal(t, []string{"directory " + f.dir()}, left.Remains)
 		assert.Equal(t, compute.Observation{Phase: compute.Starting}, modest.Observe(modest.id))
 	})
 }

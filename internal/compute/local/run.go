@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"berth/internal/compute/local/logs"
@@ -24,6 +25,8 @@ type run struct {
 	end   context.CancelCauseFunc
 
 	recorded chan error
+	// memory is the bytes that its processes held when they were last measured.
+	memory atomic.Int64
 }
 
 // launch starts every program, or leaves none running.
