@@ -20,7 +20,7 @@ func TestEachFilterAndOrderSeeksInAnIndex(t *testing.T) {
 	require.NoError(t, err)
 	defer database.Close()
 	var args []any
-	for _, name := range strings.Fields("namespace search standing harness owner releases ids after limit") {
+	for name := range strings.FieldsSeq("namespace search standing harness owner releases ids after limit") {
 		args = append(args, sql.Named(name, "1"))
 	}
 	plan := func(query string) string {

@@ -6,6 +6,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"berth/internal/app/apptest"
 	"berth/internal/harness/harnesstest"
@@ -22,7 +23,7 @@ func TestScreensOfAFleetKeepTheSelectionAndFollowABatch(t *testing.T) {
 	starting := site.Agent("Archive")
 	arrived, release := driver.Hold(apptest.BeforeStart)
 	_, err := site.Deployments.Deploy(t.Context(), site.Admin, site.Namespace, starting.ID)
-	assert.NoError(t, err)
+	require.NoError(t, err)
 	<-arrived
 
 	// By keyboard, while the list refreshes itself.
