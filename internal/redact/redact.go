@@ -48,6 +48,10 @@ func formsOf(secret string) []string {
 		quoted[1 : len(quoted)-1],
 		url.QueryEscape(secret),
 	}
+	// OpenClaw shortens the keys that it knows to this, which still shows ten characters.
+	if letters := []rune(secret); len(letters) >= 18 {
+		forms = append(forms, string(letters[:6])+"…"+string(letters[len(letters)-4:]))
+	}
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= MinLength {
 			forms = append(forms, line)

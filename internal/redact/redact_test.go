@@ -59,3 +59,8 @@ func TestSplittingAStreamChangesNothing(t *testing.T) {
 		require.Equal(t, redactor.String(text), streamed.String())
 	})
 }
+
+func TestAKeyThatOpenClawHasShortenedIsMaskedToo(t *testing.T) {
+	mask := redact.New("sk-test-0123456789abcdef")
+	assert.Equal(t, "under [redacted] lock", mask.String("under sk-tes…cdef lock"))
+}
