@@ -26,7 +26,7 @@ const (
 
 // gitProxy compares a clone through the Git Proxy with one straight from the host.
 func (r *rig) gitProxy(ctx context.Context) ([]result, error) {
-	c, err := r.newCoder(ctx, "large", fillRepository)
+	c, err := r.newCoder(ctx, "heavy", fillRepository)
 	if err != nil {
 		return nil, err
 	}

@@ -10,13 +10,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
 func main() {
 	berth := flag.String("berth", "bin/berth", "the binary to measure")
 	bareDir := flag.String("bare", "", "be the baseline server, for the replies in this directory")
-	only := flag.String("only", "", "measure one group: pages, scale, deploys, git or deletion")
+	only := flag.String("only", "", "measure these groups, with commas between: pages, scale, deploys, git, deletion")
 	listen := flag.String("listen", "", "the baseline server's address")
 	flag.Parse()
 
@@ -61,7 +63,7 @@ func run(binary, only string) error {
 		name    string
 		measure func(context.Context) ([]result, error)
 	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}, {"git", r.gitProxy}, {"deletion", r.deletionAll}} {
-		if only != "" && only != group.name {
+		if only != "" && !slices.Contains(strings.Split(only, ","), group.name) {
 			continue
 		}
 		measured, err := group.measure(ctx)
@@ -71,7 +73,7 @@ func run(binary, only string) error {
 		results = append(results, measured...)
 	}
 	if len(results) == 0 {
-		return errors.New("-only must be pages, scale, deploys, git or deletion")
+		return errors.New("-only must name pages, scale, deploys, git or deletion")
 	}
 	return report(results)
 }
