@@ -53,9 +53,6 @@ func TestMetricsTakeAKeyThatMayReadTheInstallationAndNoCallerChoosesALabel(t *te
 }
 
 func TestMetricsCountAgentsAndTheOutcomesThatOutliveThem(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys Agents")
-	}
 	t.Parallel()
 	site := newSite(t)
 	admin := apitest.New(t, site.URL).WithKey(site.APIKey(site.Admin))

@@ -129,7 +129,7 @@ func TestAPanicIsLoggedAndAnsweredAsAGeneralFailure(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
 	parts := site.Parts
-	parts.Harness = panicking{}
+	parts.Harness = panicking{parts.Harness}
 	broken, err := app.New(t.Context(), parts)
 	require.NoError(t, err)
 

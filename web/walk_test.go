@@ -24,9 +24,6 @@ import (
 // TestEveryRouteIsGuarded walks the console and the API. A new route fails it
 // until that route is in publicRoutes or guardedRoutes.
 func TestEveryRouteIsGuarded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys Agents, and compares the whole database for each route")
-	}
 	t.Parallel()
 	site := newSite(t)
 	var routes []string

@@ -134,9 +134,6 @@ func TestSigningInIgnoresTheEmailsCaseAndHowAccentsAreComposed(t *testing.T) {
 }
 
 func TestKnownAndUnknownEmailsAreRefusedAndThrottledAlike(t *testing.T) {
-	if testing.Short() {
-		t.Skip("hashes many passwords")
-	}
 	t.Parallel()
 	f, _ := claimed(t)
 	answers := func(email string) (all []string) {
@@ -158,9 +155,6 @@ func TestKnownAndUnknownEmailsAreRefusedAndThrottledAlike(t *testing.T) {
 }
 
 func TestSuccessfulSignInsAreNotThrottled(t *testing.T) {
-	if testing.Short() {
-		t.Skip("hashes many passwords")
-	}
 	t.Parallel()
 	f, _ := claimed(t)
 	for range 6 {

@@ -81,9 +81,6 @@ func TestALinkIsWorthNoMoreThanItsIssuerHoldsNow(t *testing.T) {
 }
 
 func TestChangingThePasswordEndsEveryOtherSession(t *testing.T) {
-	if testing.Short() {
-		t.Skip("hashes many passwords")
-	}
 	t.Parallel()
 	const next = "a longer password than before"
 	f, session := claimed(t)

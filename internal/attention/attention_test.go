@@ -26,9 +26,6 @@ import (
 var errStuck = fault.New(fault.ResourceConflict, "A directory is read-only. Make it writable, then try again")
 
 func TestEachFailedDeployIsAnnouncedOnceAndEndsWithTheNextDeploy(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys three times")
-	}
 	f := newFixture(t)
 	a := f.Agent(`<b>&"翻译`)
 	f.Runtime.Behave(harnesstest.Behavior{ExitAtStart: "cannot use " + apptest.Key})
@@ -103,9 +100,6 @@ func TestAProvisioningThatUndidItselfIsAnnouncedOnce(t *testing.T) {
 }
 
 func TestACrashLoopIsAnnouncedButOneCrashIsNot(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a runtime six times")
-	}
 	f := newFixture(t)
 	a := f.RunningAgent("Triage")
 
@@ -157,9 +151,6 @@ func TestABlockedDeletionIsAnnouncedAndSoIsABlockedPurge(t *testing.T) {
 
 func (f *fixture) agentWithRepository() agent.Agent {
 	f.t.Helper()
-	if testing.Short() {
-		f.t.Skip("runs git in a sandbox")
-	}
 	f.Repository("api", gittest.New(f.t).Repo("api").URL)
 	return f.RunningAgentWith("Wren", repository.Read, "api")
 }

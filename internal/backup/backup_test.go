@@ -29,9 +29,6 @@ func TestMain(m *testing.M) { apptest.Main(m) }
 // serve starts a Berth on dir, or on a new directory if that is empty.
 func serve(t *testing.T, dir string) *webtest.Site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("copies a whole Installation")
-	}
 	return webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true, DataDir: dir}})
 }
 

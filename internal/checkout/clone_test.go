@@ -22,9 +22,6 @@ func TestMain(m *testing.M) { apptest.Main(m) }
 
 func newSite(t *testing.T, dataDir string) *webtest.Site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("runs git many times, in a sandbox")
-	}
 	return webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true, DataDir: dataDir}})
 }
 

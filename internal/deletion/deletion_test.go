@@ -62,9 +62,6 @@ func TestAccessGoesFirstThenEveryProcessThenTheFiles(t *testing.T) {
 }
 
 func TestAFailedStepSaysWhatRemainsAndARetryFinishes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent for each step")
-	}
 	t.Parallel()
 	injected := errors.New("injected fault")
 	type breaker func(*apptest.Berth, *apptest.Interceptor) (mend func())

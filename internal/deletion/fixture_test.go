@@ -29,9 +29,6 @@ type site struct {
 
 func serve(t *testing.T, adjustments ...func(*app.Parts)) site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("serves Berth, and deploys Agents or runs git")
-	}
 	s := site{t: t, driver: new(apptest.Interceptor)}
 	s.Site = webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true, Adjust: func(parts *app.Parts) {
 		parts.LookTimeout = time.Hour // No outcome depends on how busy the machine is.

@@ -152,9 +152,6 @@ func (b breakage) assertFailsCleanly(t *testing.T, f *fixture) {
 }
 
 func TestAFailedFirstDeployLeavesNothingAndCanBeRetriedOrReplaced(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent several times for each step")
-	}
 	t.Parallel()
 	for name, broken := range breakages {
 		t.Run(name, func(t *testing.T) {

@@ -31,9 +31,6 @@ type patient struct {
 
 func newPatient(t *testing.T, options apptest.Options) patient {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("deploys Agents and reads the whole database")
-	}
 	t.Parallel()
 	options.WithoutSchema = true
 	b := webtest.New(t, webtest.Options{Options: options}).Berth

@@ -54,9 +54,6 @@ func TestAStopAuthorizesEachAgentAndIsDoneOnlyOnceItsProcessIsGone(t *testing.T)
 }
 
 func TestARedeployTakesOneFirstAndGoesOnAfterARestart(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts several Agents twice")
-	}
 	t.Parallel()
 	first := newFixture(t)
 	ids := append([]string{first.Agent("Idle").ID}, first.running("A", "B", "C")...)
@@ -94,9 +91,6 @@ func TestAFailedFirstRedeployHaltsTheRest(t *testing.T) {
 }
 
 func TestAFailureInALaterWaveHaltsTheWavesAfterIt(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts several Agents twice")
-	}
 	t.Parallel()
 	f := newFixture(t)
 	ids := f.running("First", "A", "B", "C", "D", "Last")

@@ -108,9 +108,6 @@ func TestAProvisioningThatTheLimitRefusesLeavesNothing(t *testing.T) {
 }
 
 func TestAgentsEndWithBerthAndStartAgainAFewAtATime(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts several Agents twice")
-	}
 	t.Parallel()
 	first := newFixture(t)
 	ids := first.running("A", "B", "C", "D", "E")

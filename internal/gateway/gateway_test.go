@@ -229,9 +229,6 @@ func TestAStreamCannotHideFromTheCount(t *testing.T) {
 }
 
 func TestAModelCallMayBeLargerThanOtherRequests(t *testing.T) {
-	if testing.Short() {
-		t.Skip("sends 8 MiB")
-	}
 	t.Parallel()
 	r := before(t, func(w http.ResponseWriter, r *http.Request) {
 		size, _ := io.Copy(io.Discard, r.Body)

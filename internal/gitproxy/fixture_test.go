@@ -28,9 +28,6 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("runs git many times, in a sandbox")
-	}
 	t.Parallel()
 	f := fixture{Site: webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}, Prefix: "/tools/agents"}), t: t, host: gittest.New(t)}
 	f.upstream = f.host.Repo("api")

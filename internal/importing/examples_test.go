@@ -49,9 +49,6 @@ func startValidator(t *testing.T) validator {
 }
 
 func TestEveryExampleInOpenClawsDocsThatItAcceptsImports(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs OpenClaw's validator")
-	}
 	t.Parallel()
 	s, openClaw := withOpenClaw(t), startValidator(t)
 	var examples []struct {

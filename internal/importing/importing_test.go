@@ -49,9 +49,6 @@ func TestEachAgentGetsItsOwnModelChannelAndKeys(t *testing.T) {
 }
 
 func TestTheWorkspaceArrivesAtTheFirstDeployAndSurvivesAnEdit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a process")
-	}
 	t.Parallel()
 	s := newSite(t)
 	s.Provider.SetKey(openAIKey)
@@ -152,9 +149,6 @@ func TestChoosingAndNamingAgents(t *testing.T) {
 }
 
 func TestSettingsAreRewrittenForBerth(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiles OpenClaw's schema")
-	}
 	t.Parallel()
 	s := newSite(t)
 	const key = "SECRET-0123456789abcdef"

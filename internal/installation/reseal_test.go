@@ -72,9 +72,6 @@ func TestEveryBinaryColumnIsAHashOrIsNamedSoThatARotationFindsIt(t *testing.T) {
 
 func TestARotationLeavesNothingUnderTheOldKeyAndEverythingWorking(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("starts two whole Berths and an Agent")
-	}
 	ctx, before := t.Context(), apptest.New(t, apptest.Options{WithoutSchema: true})
 	dir, old, admin := before.Installation.Dir, before.Installation.Sealer, before.Admin
 	running := before.RunningAgent("Scout")

@@ -104,6 +104,9 @@ func TestJobsForOneSubjectTakeTurnsWhileOthersRun(t *testing.T) {
 }
 
 func TestAnInterruptedJobStartsOverAndAFailedOneIsRetried(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for the queue's back-off")
+	}
 	t.Parallel()
 	database := open(t)
 	queue := newQueue(t, database)

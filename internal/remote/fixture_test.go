@@ -37,9 +37,6 @@ type site struct {
 
 func serve(t *testing.T, adjustments ...func(*webtest.Options)) site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("starts a server and its Agents")
-	}
 	s := site{t: t, driver: new(apptest.Interceptor)}
 	options := webtest.Options{Prefix: "/tools/agents", Options: apptest.Options{WithoutSchema: true, Adjust: func(parts *app.Parts) {
 		parts.LookTimeout = time.Hour // No outcome depends on how busy the machine is.

@@ -112,9 +112,6 @@ func TestTheURLAndTheKeyAreKeptNowhereInTheClear(t *testing.T) {
 }
 
 func TestAFailedDeliveryIsRetriedUnderItsIDAndHoldsItsPlace(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits out a back-off")
-	}
 	f, receiver, key := connected(t)
 	receiver.Answer(webhooktest.With(http.StatusServiceUnavailable, ""))
 

@@ -35,9 +35,6 @@ func newFixture(t *testing.T) *fixture {
 
 func newFixtureOf(t *testing.T, upstream func(*gittest.Host) gittest.Repo) *fixture {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("runs git in a sandbox many times")
-	}
 	t.Parallel()
 	f := &fixture{t: t, faults: &apptest.Interceptor{}, host: gittest.New(t)}
 	f.Site = webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true, Adjust: f.faults.Install}})

@@ -53,9 +53,6 @@ func TestEveryOperationIsNamedAndInTheManual(t *testing.T) {
 }
 
 func TestTheDocumentIsValidOpenAPI(t *testing.T) {
-	if testing.Short() {
-		t.Skip("validates every schema")
-	}
 	t.Parallel()
 	validate := func(text string) error {
 		document, err := openapi3.NewLoader().LoadFromData([]byte(text))

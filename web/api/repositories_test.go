@@ -73,9 +73,6 @@ func TestRepositoryOptionsTellNoneRegisteredFromUnavailable(t *testing.T) {
 }
 
 func TestEachWayToSaveAnAgentTakesRepositoryAccess(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent")
-	}
 	t.Parallel()
 	s := newSiteWith(t, webtest.Options{Options: apptest.Options{WithoutSchema: true, Adjust: func(p *app.Parts) { p.RequiresRepository = true }}})
 	registered := s.Repository("api", gittest.New(t).Repo("api").URL)

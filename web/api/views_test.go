@@ -12,9 +12,6 @@ import (
 )
 
 func TestWhatThePagesWorkOutHasRoutes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("clones a repository")
-	}
 	t.Parallel()
 	s := newSite(t)
 	s.Repository("api", gittest.New(t).Repo("api").URL)

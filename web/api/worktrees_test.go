@@ -13,9 +13,6 @@ import (
 )
 
 func TestAWorktreeIsCreatedOnceWorkedInAndRead(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs git in a sandbox many times")
-	}
 	t.Parallel()
 	s := newSite(t)
 	repo := s.Repository("api", gittest.New(t).Repo("api").URL)

@@ -87,9 +87,6 @@ func TestAnAgentsOriginOpensOnlyToItsOwnTicketsCookiesAndPages(t *testing.T) {
 }
 
 func TestWhatIsOpenEndsWithTheRightToIt(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent five times")
-	}
 	t.Parallel()
 	f := newFixture(t, nil)
 	id := f.chattingAgent(t, "Quill")
@@ -135,9 +132,6 @@ func TestWhatIsOpenEndsWithTheRightToIt(t *testing.T) {
 }
 
 func TestTheLinkIsOfferedOnlyWhenItWorks(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent twice")
-	}
 	t.Parallel()
 	f := newFixture(t, nil)
 	id := f.RunningAgent("Quill").ID

@@ -172,9 +172,6 @@ func TestTheChooserTakesNoSecretThatItsAuthorMayNotUse(t *testing.T) {
 }
 
 func TestAnOperatorManagedPresetLocksTheFormAndNamesTheMissingSetting(t *testing.T) {
-	if testing.Short() {
-		t.Skip("restarts the server")
-	}
 	t.Parallel()
 	s := siteIn(t, "", local.Options{})
 	s.Preset("Managed", fmt.Sprintf(`{agent: {name: "Triage", harnessAuth: {method: "runtime"}}, configuration: {values: %s}}`, apptest.Values()))

@@ -71,9 +71,6 @@ func TestDuplicateFillsANewFormAndLeavesTheOriginalAlone(t *testing.T) {
 }
 
 func TestDuplicateTakesADeployedAgentsFilesAsTheyAreNow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts processes")
-	}
 	t.Parallel()
 	s := newSite(t)
 	a := s.RunningAgent("Triage")

@@ -128,9 +128,6 @@ func TestAStaleEditShowsBothVersionsAndReplacesOnlyTheOneShown(t *testing.T) {
 }
 
 func TestAFirstDeployIsInConflictOnlyWithAnEditOfTheFiles(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts processes")
-	}
 	t.Parallel()
 	s := newSite(t)
 	a, b := s.Agent("Triage"), s.Agent("Scout")

@@ -105,9 +105,6 @@ func TestCapabilitiesThatArriveLateChangeNoChoiceAndDeployNothing(t *testing.T) 
 }
 
 func TestWithoutDedicatedModeOpenClawIsAdvisedOnlyIfTheFormCanSwitch(t *testing.T) {
-	if testing.Short() {
-		t.Skip("restarts the server")
-	}
 	t.Parallel()
 	f := newSite(t).filledForm().pick("Codex")
 	f.Fill(apiKey, apptest.Key)
@@ -126,9 +123,6 @@ func TestWithoutDedicatedModeOpenClawIsAdvisedOnlyIfTheFormCanSwitch(t *testing.
 }
 
 func TestAnOperatorManagedKeyThatIsMissingNamesItsSettingUntilThatIsSet(t *testing.T) {
-	if testing.Short() {
-		t.Skip("restarts the server")
-	}
 	t.Parallel()
 	withKey := local.Options{OperatorKeys: map[provider.Kind]string{provider.OpenAI: apptest.Key}}
 	s := siteIn(t, "", withKey)

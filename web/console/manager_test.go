@@ -69,9 +69,6 @@ func TestAnEditKeepsRulesThatTheFormDidNotTouch(t *testing.T) {
 }
 
 func TestARequestIsShownOnlyToOperatorsAndIsDecidedWithoutJavaScript(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs git in a sandbox")
-	}
 	s := newSite(t)
 	s.Repository("api", gittest.New(t).Repo("api").URL)
 	a, other := s.RunningAgentWith("<b>Wren", repository.Read, "api"), s.Agent("Heron")

@@ -159,9 +159,6 @@ func TestOnesOwnKeyIsShownOnceAndRevoked(t *testing.T) {
 }
 
 func TestChangingOnesPasswordEndsEveryOtherSession(t *testing.T) {
-	if testing.Short() {
-		t.Skip("hashes several passwords")
-	}
 	t.Parallel()
 	const changed = "thirteen short egrets"
 	s := newSite(t)

@@ -25,9 +25,6 @@ type provisioning struct {
 // newProvisioning has a name, a key and a model, and is otherwise as it came.
 func newProvisioning(t *testing.T) (site, provisioning) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("starts processes")
-	}
 	driver := new(apptest.Interceptor)
 	s := newSiteWith(t, webtest.Options{Options: apptest.Options{Adjust: driver.Install}})
 	f := s.defaultForm(s.Admin)

@@ -14,9 +14,6 @@ import (
 )
 
 func TestTheReferenceShowsEveryOperationOnce(t *testing.T) {
-	if testing.Short() {
-		t.Skip("renders and parses the whole API")
-	}
 	t.Parallel()
 	site := webtest.New(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}})
 	tab := site.Browser(site.Nobody("Newcomer")).Open("/account/api")

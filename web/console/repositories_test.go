@@ -90,9 +90,6 @@ func TestATokensPageLinksToItsRepository(t *testing.T) {
 }
 
 func TestTheRepositoriesTabShowsWhatIsSavedBesideWhatIsInEffect(t *testing.T) {
-	if testing.Short() {
-		t.Skip("deploys an Agent")
-	}
 	t.Parallel()
 	s := newSite(t)
 	api := s.Repository("api", gittest.New(t).Repo("api").URL)

@@ -16,9 +16,6 @@ import (
 )
 
 func TestWorktreesWorkWithoutJavaScriptAndKeepWhatWasTyped(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs git in a sandbox many times")
-	}
 	t.Parallel()
 	const name, task = `<b>&" 🦀`, "\nFix <i>it</i>"
 	s := newSiteWith(t, webtest.Options{Options: apptest.Options{WithoutSchema: true}, Prefix: "/tools/agents"})

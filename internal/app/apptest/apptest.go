@@ -84,9 +84,12 @@ type Berth struct {
 	stop func()
 }
 
-// New starts a Berth that ends with the test.
+// New starts a Berth that ends with the test. Under -short it skips the test.
 func New(tb testing.TB, options Options) *Berth {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("starts a whole Berth")
+	}
 	ctx := context.WithoutCancel(tb.Context())
 	if options.DataDir == "" {
 		options.DataDir = newDataDir(tb)

@@ -15,8 +15,10 @@ func TestDedicatedModeCanBeSwitchedOff(t *testing.T) {
 	on, off := newFixture(t, local.Options{}), newFixture(t, local.Options{NoDedicated: true})
 	both, embedded := []compute.Mode{compute.Embedded, compute.Dedicated}, []compute.Mode{compute.Embedded}
 
-	assert.Equal(t, compute.Capabilities{Modes: both, Provisions: both}, on.Capabilities())
-	assert.Equal(t, compute.Capabilities{Modes: embedded, Provisions: embedded}, off.Capabilities())
+	assert.Equal(t, both, on.Capabilities().Modes)
+	assert.Equal(t, both, on.Capabilities().Provisions)
+	assert.Equal(t, embedded, off.Capabilities().Modes)
+	assert.Equal(t, embedded, off.Capabilities().Provisions)
 	require.NoError(t, on.CheckPlacement(compute.Demand{Mode: compute.Dedicated}))
 	require.NoError(t, off.CheckPlacement(compute.Demand{Mode: compute.Embedded}))
 	var refusal *compute.Refusal

@@ -71,6 +71,9 @@ type fixture struct {
 
 func newFixture(t *testing.T, options local.Options) *fixture {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("starts processes in the sandbox")
+	}
 	f := &fixture{t: t, id: naming.NewID("agt"), harness: harnesstest.New(nil)}
 	if options.DataDir == "" {
 		options.DataDir = tempDir(t)
