@@ -48,7 +48,7 @@ func writeFails(event string) func(*fixture) deployment.Version {
 
 func configured(values string) func(*fixture) deployment.Version {
 	return func(f *fixture) deployment.Version {
-		f.Runtime.SetInstalled(false) // Until it is, there is no schema to refuse the values.
+		f.UninstallRuntime() // Without it there is no schema to refuse the values.
 		f.configure(json.RawMessage(values), nil)
 		return f.deployUntil(func() { f.configure(apptest.Values(), nil) })
 	}

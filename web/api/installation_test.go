@@ -46,7 +46,7 @@ func TestCapabilitiesSayOnlyWhatIsTrue(t *testing.T) {
 	assert.Empty(t, ofMember.JSON("data.capabilities.agentProvisioning"), "it is given only with the Installation")
 
 	s.Runtime.FailInstall(assert.AnError)
-	s.Runtime.SetInstalled(false)
+	s.UninstallRuntime()
 	assert.Equal(t, "false", s.Get("/installation").JSON("data.capabilities.runtimeInstalled"))
 }
 

@@ -150,6 +150,12 @@ func New(tb testing.TB, options Options) *Berth {
 // Shutdown stops Berth before the test ends, so that another can take its directory.
 func (b *Berth) Shutdown() { b.stop() }
 
+// UninstallRuntime lasts until the next deploy.
+func (b *Berth) UninstallRuntime() {
+	b.Runtime.AwaitInstall() // Berth's start installs it in the background, which would undo this.
+	b.Runtime.SetInstalled(false)
+}
+
 func newRuntime(tb testing.TB, options Options) *harnesstest.Harness {
 	tb.Helper()
 	if options.WithoutSchema {

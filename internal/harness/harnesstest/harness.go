@@ -40,8 +40,11 @@ type Behavior struct {
 // Harness implements [harness.Harness]. Its methods are safe for concurrent use.
 type Harness struct {
 	admit func(context.Context, json.RawMessage) error
+	// tried is closed by the first Install.
+	tried chan struct{}
 
 	mu           sync.Mutex
+	firstInstall sync.Once
 	installed    bool
 	installErr   error
 	launchErr    error
@@ -55,8 +58,11 @@ var _ harness.Harness = (*Harness)(nil)
 // New returns an installed Harness that checks Configurations with admit, or
 // admits them all if it is nil.
 func New(admit func(context.Context, json.RawMessage) error) *Harness {
-	return &Harness{admit: admit, installed: true}
+	return &Harness{admit: admit, tried: make(chan struct{}), installed: true}
 }
+
+// AwaitInstall waits until Install has been called.
+func (h *Harness) AwaitInstall() { <-h.tried }
 
 // SetInstalled sets what Installed reports, until Install next succeeds.
 func (h *Harness) SetInstalled(installed bool) { h.change(func() { h.installed = installed }) }
@@ -105,6 +111,7 @@ func (h *Harness) Install(_ context.Context, progress func(string)) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.installed = h.installed || h.installErr == nil
+	h.firstInstall.Do(func() { close(h.tried) })
 	return h.installErr
 }
 
