@@ -142,12 +142,6 @@ func TestAHandRunAgentIsListedAndNeverTouched(t *testing.T) {
 	assert.Equal(t, before, contents(t, home))
 }
 
-// breakDatabase makes SQLite itself refuse every write.
-func (s site) breakDatabase() (mend func()) {
-	s.Exec(`PRAGMA query_only = 1`)
-	return func() { s.Exec(`PRAGMA query_only = 0`) }
-}
-
 func TestADeletionWaitsForTheDatabase(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
