@@ -242,11 +242,14 @@ func (p *page) createAdministrator(link string) {
 	p.see("No Agents yet")
 }
 
-// chat sends a message and waits for the given answer.
+// chat sends a message and waits for the given answer to it, which an earlier
+// turn may hold too. The box is emptied last, once the request has ended.
 func (p *page) chat(message, answer string) {
 	p.t.Helper()
 	p.await(`!control("Send").disabled`)
+	earlier := read[int](p, `all(".turn").length`)
 	p.fill("Message", message)
 	p.pressEnter()
-	p.seeIn(".turn:last-of-type:not([data-state=answering]) .reply", answer)
+	p.await(`((turn) => turn.dataset.state !== "answering" && turn.querySelector(".reply").innerText.includes(%s))(all(".turn")[%s])`, answer, earlier)
+	p.await(`field("Message").value === ""`)
 }
