@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 )
 

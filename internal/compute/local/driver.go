@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 	"berth/internal/keyed"
 	"berth/internal/provider"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 )
 
 // searchPath is where a command's programs are found.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 )
 

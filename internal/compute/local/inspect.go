@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/logs"
+	"berth/internal/compute/logs"
 )
 
 // Logs implements [compute.Driver].

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
 	"berth/internal/compute/local/sandbox"
+	"berth/internal/compute/proctree"
 )
 
 // launcher is everything needed to run an Agent's programs, again and again.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"berth/internal/compute"
 	"berth/internal/compute/local"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 	"berth/internal/harness"
 	"berth/internal/harness/harnesstest"

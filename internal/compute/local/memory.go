@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 )
 
 // Memory is watched, not capped. A cgroup needs a delegation that an ordinary user

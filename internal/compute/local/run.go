@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"berth/internal/compute/local/logs"
+	"berth/internal/compute/logs"
 	"berth/internal/redact"
 )
 

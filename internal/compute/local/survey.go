@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 )
 
 // Survey is all that is in a data directory and runs from it, whatever the

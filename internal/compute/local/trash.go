@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/proctree"
+	"berth/internal/compute/proctree"
 )
 
 // Trash implements [compute.Driver]. It does not matter whether what an earlier

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/compute"
-	"berth/internal/compute/local/logs"
+	"berth/internal/compute/logs"
 	"berth/internal/fault"
 	"berth/internal/redact"
 )
