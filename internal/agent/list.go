@@ -29,49 +29,59 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID stri
 		return db.Page[Agent]{}, err
 	}
 	f.Search = naming.Key(f.Search)
-	args := []any{actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", f.Search)}
-	if f.Narrows() || cmp.Or(f.Sort, ByName) != ByName {
-		return s.listFiltered(ctx, actor, readable, f, r, args)
-	}
-	page, err := db.Paged(ctx, s.DB.Reusing(), r, scanRecord, func(a Agent) string { return naming.Key(a.Name) },
-		selectColumns+` FROM `+readable+` AS a`+db.ByName("agents", readable, f.Search), args...)
-	for i := range page.Items {
-		s.observe(&page.Items[i])
-	}
-	return page, err
-}
-
-func (s *Service) listFiltered(ctx context.Context, actor access.Actor, readable string, f Filter, r db.Range, args []any) (db.Page[Agent], error) {
 	if strings.EqualFold(f.Owner, Me) {
 		f.Owner = actor.ID
 	}
-	args = append(args, sql.Named("owner", f.Owner), sql.Named("standing", standings[f.Status]),
-		sql.Named("harness", f.Harness), sql.Named("releases", db.JSON(s.Releases)))
+	l, err := s.plan(ctx, f, readable, actor.Param(), sql.Named("namespace", namespaceID), sql.Named("search", f.Search))
+	if err != nil {
+		return db.Page[Agent]{}, err
+	}
+	return db.Sifted(ctx, l.source, r, scanRecord, f.key, func(a *Agent) bool {
+		s.observe(a)
+		return f.Status == "" || a.Runtime.Status == f.Status
+	}, l.query, l.args...)
+}
+
+// listing is a query for the records of a list.
+type listing struct {
+	source *db.DB
+	query  string
+	args   []any
+}
+
+// plan finds the cheapest way to the readable Agents that f may keep.
+func (s *Service) plan(ctx context.Context, f Filter, readable string, args ...any) (listing, error) {
 	from := readable + ` AS a`
+	if !f.Narrows() && cmp.Or(f.Sort, ByName) == ByName {
+		// Everyone opens this list, and its search has an index in the same order.
+		return listing{s.DB.Reusing(), selectColumns + ` FROM ` + from + db.ByName("agents", readable, f.Search), args}, nil
+	}
+	args = append(args, sql.Named("owner", f.Owner), sql.Named("standing", f.Status.standing()),
+		sql.Named("harness", f.Harness), sql.Named("releases", db.JSON(s.Releases)))
 	// Someone with single bindings starts from those in any case.
 	if readable == "agents" {
 		ids, err := s.fewMatching(ctx, f, args)
 		if err != nil {
-			return db.Page[Agent]{}, err
+			return listing{}, err
 		}
 		if ids != "" {
 			from, args = fewAgents, append(args, sql.Named("ids", ids))
 		}
 	}
-	query := f.query(from)
-	found, err := db.Sifted(ctx, s.DB, r, s.scanKeyed, func(k keyed) string { return k.key },
-		func(k keyed) bool { return f.Status == "" || k.Runtime.Status == f.Status }, query, args...)
-	page := db.Page[Agent]{Items: make([]Agent, len(found.Items)), Next: found.Next}
-	for i, k := range found.Items {
-		page.Items[i] = k.Agent
-	}
-	return page, err
+	return listing{s.DB, f.query(from), args}, nil
 }
 
-// standings has, for each status, the value of the column that such an Agent has.
-var standings = map[Status]string{
-	NotDeployed: "not_deployed", Stopped: "stopped", Deleting: "deleting", DeletionBlocked: "deleting",
-	Deploying: "started", Running: "started", Degraded: "started", Failed: "started",
+// standing is the stored part of a status: the column that narrows a list to the
+// Agents that may have it. What is observed of a runtime is never stored.
+func (s Status) standing() string {
+	switch s {
+	case NotDeployed, Stopped, Deleting:
+		return string(s)
+	case DeletionBlocked:
+		return string(Deleting)
+	default:
+		return "started"
+	}
 }
 
 const (
@@ -120,7 +130,7 @@ func (f Filter) query(from string) string {
 		AND a.deployed_with NOT IN (SELECT value FROM json_each(:releases))`)
 
 	key := `a.name_key`
-	if f.Sort == OldestFirst || f.Sort == NewestFirst {
+	if f.Sort.isByAge() {
 		key = `a.age_key`
 	}
 	order := key + ` > :after ORDER BY ` + key
@@ -128,16 +138,15 @@ func (f Filter) query(from string) string {
 		// Any text sorts before a blob.
 		order = key + ` < coalesce(nullif(:after, ''), x'') ORDER BY ` + key + ` DESC`
 	}
-	return selectColumns + `, ` + key + ` FROM ` + from + ` WHERE ` + where + ` AND ` + order + ` LIMIT :limit`
+	return selectColumns + ` FROM ` + from + ` WHERE ` + where + ` AND ` + order + ` LIMIT :limit`
 }
 
-// keyed is an Agent with its place in a list.
-type keyed struct {
-	Agent
-	key string
+// key is an Agent's place in the list, as the query has it.
+func (f Filter) key(a Agent) string {
+	if f.Sort.isByAge() {
+		return a.stored.ageKey
+	}
+	return naming.Key(a.Name)
 }
 
-func (s *Service) scanKeyed(row db.Row) (k keyed, err error) {
-	k.Agent, err = s.scan(db.Also(row, &k.key))
-	return k, err
-}
+func (s Sort) isByAge() bool { return s == OldestFirst || s == NewestFirst }

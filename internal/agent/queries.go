@@ -19,7 +19,7 @@ const selectColumns = `
 	       (SELECT model FROM configurations WHERE id = a.configuration_id), a.harness, a.deployed_with,
 	       a.auth_method, a.key_secret_kind, coalesce(a.key_secret_id, ''), coalesce(a.key_source_id, ''), a.native_admin, a.plugins,
 	       a.repository_access, a.manager_permissions, a.desired_state, a.status,
-	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at,
+	       coalesce(a.active_revision_id, ''), coalesce(a.pending_revision_id, ''), a.failure, a.created_at, a.age_key,
 	       CASE a.status WHEN 'deleting' THEN EXISTS (
 	           SELECT 1 FROM deletions WHERE agent_id = a.id AND state = 'failed') ELSE 0 END,
 	       CASE a.desired_state WHEN 'running' THEN EXISTS (
@@ -80,7 +80,7 @@ func scanRecord(row db.Row) (Agent, error) {
 	err := row.Scan(&a.ID, &a.NamespaceID, &a.Name, &a.ServicePrincipalID, &a.ConfigurationID, &a.Model, (*string)(&a.Harness), &a.Runtime.DeployedWith,
 		&auth.method, &auth.secretKind, &auth.secretID, &auth.sourceID, &a.NativeAdmin, &plugins,
 		&repositories, &manager, (*string)(&a.DesiredState), (*string)(&a.Lifecycle),
-		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt,
+		&a.ActiveRevisionID, &a.PendingRevisionID, &a.stored.failure, &a.CreatedAt, &a.stored.ageKey,
 		&a.stored.deletionBlocked, &a.Runtime.NeedsRedeploy)
 	a.HarnessAuth, a.ExecutionMode = auth.in(a.NamespaceID), a.Harness.Mode()
 	// Most Agents have none of these, and a list need not parse that.

@@ -59,8 +59,9 @@ func (a Agent) Stopping() bool {
 	return a.DesiredState == ShouldStop && (a.Runtime.Status == Running || a.Runtime.Status == Degraded)
 }
 
-// record holds the stored facts that bear on a status.
+// record holds the stored facts that bear on a status, and on a place in a list.
 type record struct {
+	ageKey          string
 	failure         string
 	deletionBlocked bool
 }

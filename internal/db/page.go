@@ -42,8 +42,8 @@ func Paged[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error)
 }
 
 // Sifted is [Paged] for a condition that SQL cannot decide. It reads on until it
-// has a page of rows to keep, so the query should leave few others.
-func Sifted[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error), key func(T) string, keep func(T) bool, query string, args ...any) (Page[T], error) {
+// has a page of rows to keep, so the query should leave few others. keep may complete its row.
+func Sifted[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error), key func(T) string, keep func(*T) bool, query string, args ...any) (Page[T], error) {
 	limit, after, err := r.bounds()
 	if err != nil {
 		return Page[T]{}, err
@@ -57,7 +57,12 @@ func Sifted[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error
 		if more = len(rows) > limit; more {
 			after = key(rows[limit])
 		}
-		items = append(items, slices.DeleteFunc(rows, func(row T) bool { return !keep(row) })...)
+		items = slices.Grow(items, len(rows))
+		for i := range rows {
+			if keep(&rows[i]) {
+				items = append(items, rows[i])
+			}
+		}
 	}
 	return cut(items, limit, key), nil
 }

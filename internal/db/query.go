@@ -13,16 +13,6 @@ type Row interface {
 	Scan(dest ...any) error
 }
 
-// Also lets a scan that knows a row's first columns read one that has more.
-func Also(row Row, more ...any) Row { return longerRow{row, more} }
-
-type longerRow struct {
-	row  Row
-	more []any
-}
-
-func (r longerRow) Scan(dest ...any) error { return r.row.Scan(append(dest, r.more...)...) }
-
 // Exec runs one statement that changes data.
 func (d *DB) Exec(ctx context.Context, query string, args ...any) error {
 	_, err := d.Changed(ctx, query, args...)
