@@ -47,7 +47,7 @@ func signOut(r *request) error {
 	if err := r.session.End(r.Response(), r.actor); err != nil {
 		return err
 	}
-	return r.redirect(r.links.In("").Page("/sign-in"))
+	return r.redirect(r.links().In("").Page("/sign-in"))
 }
 
 func showWelcome(r *request) error { return r.renderWelcome("", nil) }
@@ -64,7 +64,7 @@ func redeemLink(r *request) error {
 	if err := r.session.Begin(r.Response(), token); err != nil {
 		return err
 	}
-	return r.redirect(r.links.Agents())
+	return r.redirect(r.links().Agents())
 }
 
 func (r *request) renderSignIn(status int, view screens.SignInView) error {
@@ -95,5 +95,5 @@ func (r *request) afterSignIn(next string) string {
 	if r.isConsolePage(next) {
 		return next
 	}
-	return r.links.Agents()
+	return r.links().Agents()
 }

@@ -32,14 +32,14 @@ func deployAgent(r *request) error {
 	if r.QueryParam("back") != "" {
 		return r.done("Began the deploy", r.back())
 	}
-	return r.redirect(r.links.Agent(r.id(), "", "revision", version.ID))
+	return r.redirect(r.links().Agent(r.id(), "", "revision", version.ID))
 }
 
 func stopAgent(r *request) error {
 	if _, err := r.app.Deployments.Stop(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.stayOr(r.links.Agent(r.id(), ""))
+	return r.stayOr(r.links().Agent(r.id(), ""))
 }
 
 func checkModel(r *request) error {
@@ -50,7 +50,7 @@ func checkModel(r *request) error {
 	case len(version.Warnings) > 0:
 		return fault.New(fault.ResourceConflict, "The model still does not answer. %s", version.Warnings[0].Message)
 	}
-	return r.done("The model answered", r.links.Agent(r.id(), ""))
+	return r.done("The model answered", r.links().Agent(r.id(), ""))
 }
 
 // editAgent opens the Agent in the form, with Deploy now ticked or not.
@@ -61,9 +61,9 @@ func editAgent(deployNow bool) handler {
 			return err
 		}
 		if section := r.QueryParam("section"); section != "" {
-			return r.redirect(r.links.Draft(draftID) + "#" + url.PathEscape(section))
+			return r.redirect(r.links().Draft(draftID) + "#" + url.PathEscape(section))
 		}
-		return r.redirect(r.links.Draft(draftID))
+		return r.redirect(r.links().Draft(draftID))
 	}
 }
 
@@ -72,7 +72,7 @@ func rollBackAgent(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.redirect(r.links.Agent(r.id(), "/deletion", "draft", draftID))
+	return r.redirect(r.links().Agent(r.id(), "/deletion", "draft", draftID))
 }
 
 // header loads the top of an Agent's page, or fails with errLeaving.
@@ -114,7 +114,7 @@ func operating(next handler) handler {
 
 func (r *request) followDeletion(err error) error {
 	if errors.Is(err, errLeaving) {
-		return r.redirect(r.links.Agent(r.id(), "/deletion"))
+		return r.redirect(r.links().Agent(r.id(), "/deletion"))
 	}
 	return err
 }

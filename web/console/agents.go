@@ -60,5 +60,5 @@ func deleteConfiguration(r *request) error {
 	if err := r.app.Configurations.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the Configuration", r.links.Agents())
+	return r.done("Deleted the Configuration", r.links().Agents())
 }

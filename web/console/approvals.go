@@ -17,5 +17,5 @@ func decideApproval(r *request) error {
 		return err
 	}
 	from := agents.ChatView{WorktreeID: r.posted("worktree")}
-	return r.stayOr(r.links.Agent(r.id(), from.Page(), "session", r.posted("session")))
+	return r.stayOr(r.links().Agent(r.id(), from.Page(), "session", r.posted("session")))
 }

@@ -66,7 +66,7 @@ func saveWebhook(r *request) error {
 	case saved.SigningKey != "":
 		return screen(r, pages.Webhook, pages.WebhookView{Saved: saved}, nil)
 	}
-	return r.done("Saved the webhook", r.links.Page(pages.WebhookPath))
+	return r.done("Saved the webhook", r.links().Page(pages.WebhookPath))
 }
 
 func testWebhook(r *request) error {
@@ -81,7 +81,7 @@ func removeWebhook(r *request) error {
 	if err := r.app.Webhooks.Remove(r.ctx, r.actor, r.namespaceID); err != nil {
 		return err
 	}
-	return r.done("Removed the webhook", r.links.Page(pages.WebhookPath))
+	return r.done("Removed the webhook", r.links().Page(pages.WebhookPath))
 }
 
 func (r *request) renderWebhook(view pages.WebhookView) (err error) {

@@ -11,7 +11,7 @@ import (
 )
 
 func showAudit(r *request) (err error) {
-	listing, place := r.listing(r.links.HomePath(audit.Path))
+	listing, place := r.listing(r.links().HomePath(audit.Path))
 	view := audit.View{Listing: listing, Filter: audit.FilterOf(r.QueryParams())}
 	if view.Choices, err = r.app.Trail.Choices(r.ctx, r.actor, r.home()); err != nil {
 		return err

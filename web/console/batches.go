@@ -50,7 +50,7 @@ func startBatch(r *request) error {
 	case err != nil:
 		return r.renderBatchPreview(asked, err)
 	}
-	return r.redirect(r.links.Page(agents.BatchesPath + "/" + batch.ID))
+	return r.redirect(r.links().Page(agents.BatchesPath + "/" + batch.ID))
 }
 
 func (r *request) renderBatchPreview(asked fleet.Request, refusal error) error {
@@ -93,7 +93,7 @@ func haltBatch(r *request) error {
 	if _, err := r.app.Fleet.Halt(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.stayOr(r.links.Page(agents.BatchesPath + "/" + r.id()))
+	return r.stayOr(r.links().Page(agents.BatchesPath + "/" + r.id()))
 }
 
 func listBatches(r *request) error {

@@ -28,7 +28,7 @@ func (con *Console) carryingForm(next echo.HandlerFunc) echo.HandlerFunc {
 		if r.isHTMX() {
 			r.retarget("body", "innerHTML", "#main")
 		}
-		return r.renderSignIn(http.StatusUnauthorized, screens.SignInView{Next: r.links.Draft(r.QueryParam("draft")), Carried: carried.Encode()})
+		return r.renderSignIn(http.StatusUnauthorized, screens.SignInView{Next: r.links().Draft(r.QueryParam("draft")), Carried: carried.Encode()})
 	}
 }
 

@@ -39,7 +39,7 @@ func sendMessage(r *request) error {
 	turn, err := r.app.Chats.Send(r.ctx, r.actor, r.namespaceID, r.id(), in)
 	switch {
 	case err == nil:
-		return r.stayOr(r.links.Agent(r.id(), "/chat", "session", turn.Session))
+		return r.stayOr(r.links().Agent(r.id(), "/chat", "session", turn.Session))
 	case r.isHTMX() || isDenial(err):
 		return err
 	}
@@ -51,7 +51,7 @@ func stopAnswer(r *request) error {
 	if err := r.app.Chats.Stop(r.ctx, r.actor, r.namespaceID, r.id(), session); err != nil {
 		return err
 	}
-	return r.stayOr(r.links.Agent(r.id(), "/chat", "session", session))
+	return r.stayOr(r.links().Agent(r.id(), "/chat", "session", session))
 }
 
 func (r *request) renderChat(session, typed string, refusal error) error {

@@ -112,7 +112,7 @@ func (con *Console) Mount(e *echo.Echo) {
 // WelcomePath is where a one-time sign-in link leads, beneath the public URL.
 func WelcomePath(token string) string { return Path + "/welcome/" + token }
 
-func home(r *request) error { return r.redirect(r.links.Agents()) }
+func home(r *request) error { return r.redirect(r.links().Agents()) }
 
 func asset(c echo.Context) error {
 	if c.Param("version") == static.Version() {

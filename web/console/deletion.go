@@ -37,7 +37,7 @@ func previewDeletion(r *request) error {
 		return err
 	}
 	if preview.Begun && !preview.NotManaged {
-		return r.redirect(r.links.Agent(r.id(), "/deletion"))
+		return r.redirect(r.links().Agent(r.id(), "/deletion"))
 	}
 	return screen(r, agents.DeletionPreview, agents.PreviewView{Preview: preview}, nil)
 }
@@ -46,7 +46,7 @@ func deleteAgent(r *request) error {
 	consent := deletion.Consent{Name: strings.TrimSpace(r.posted("name")), RecordOnly: r.posted("recordOnly") != ""}
 	_, refusal := r.app.Deletions.Confirm(r.ctx, r.actor, r.namespaceID, r.id(), consent)
 	if refusal == nil {
-		return r.redirect(r.links.Agent(r.id(), "/deletion", "draft", r.QueryParam("draft")))
+		return r.redirect(r.links().Agent(r.id(), "/deletion", "draft", r.QueryParam("draft")))
 	}
 	if !asksForConsent(refusal) {
 		return refusal
@@ -95,7 +95,7 @@ func showDeletion(r *request) error {
 		return err
 	}
 	if view.State == deletion.Deleted && view.DraftID != "" {
-		return r.done("Removed “"+view.Name+"”. Its settings are below, and its name is free", r.links.Draft(view.DraftID))
+		return r.done("Removed “"+view.Name+"”. Its settings are below, and its name is free", r.links().Draft(view.DraftID))
 	}
 	return screen(r, agents.Deletion, view, nil)
 }
@@ -105,11 +105,11 @@ func streamDeletion(r *request) error {
 		view, err := r.deletion()
 		switch {
 		case fault.Is(err, fault.NotFound): // It has been restored.
-			return moveOn(r.links.Agent(r.id(), ""))
+			return moveOn(r.links().Agent(r.id(), ""))
 		case err != nil:
 			return err
 		case view.State == deletion.Deleted && view.DraftID != "":
-			return moveOn(r.links.Agent(r.id(), "/deletion", "draft", view.DraftID))
+			return moveOn(r.links().Agent(r.id(), "/deletion", "draft", view.DraftID))
 		}
 		return live.show(agents.DeletionID, agents.DeletionBody(view))
 	})

@@ -42,7 +42,7 @@ func postForm(r *request) error {
 	case !r.isHTMX():
 		return r.refuseForm(err)
 	case button == create.RetryCheck && fault.Is(err, fault.Forbidden):
-		return r.redirect(r.links.Draft(r.QueryParam("draft")))
+		return r.redirect(r.links().Draft(r.QueryParam("draft")))
 	}
 	return err // The page stays as it is, with what was typed.
 }
@@ -187,7 +187,7 @@ func (r *request) openDrawer(view *create.View) {
 
 // pageOfSaved opens the version that the form deployed, or else the Agent as it was saved.
 func (r *request) pageOfSaved(form creation.Form) string {
-	return r.links.Agent(form.AgentID(), "", "revision", cmp.Or(form.VersionID(), unsavedRevision))
+	return r.links().Agent(form.AgentID(), "", "revision", cmp.Or(form.VersionID(), unsavedRevision))
 }
 
 // focusAfter returns the input that a person needs next, if it is not the one

@@ -50,7 +50,7 @@ func (r *request) keptHoldings(principalID, path string, refusal error) (sharing
 func (r *request) roleChoice(refusal error) (sharing.RoleChoice, error) {
 	offer, err := r.app.IAM.Offer(r.ctx, r.actor, r.home())
 	return sharing.RoleChoice{
-		Roles: offer.Roles, AnyPlace: r.links.OfInstallation,
+		Roles: offer.Roles, AnyPlace: r.ofInstallation,
 		Where: r.posted("where"), Role: r.posted("roleId"), Problems: r.problemsOf(refusal),
 	}, err
 }
@@ -58,7 +58,7 @@ func (r *request) roleChoice(refusal error) (sharing.RoleChoice, error) {
 // chosenRole reads a posted [sharing.RoleChoice].
 func (r *request) chosenRole() (access.Role, access.Resource) {
 	role, where := access.Role(r.posted("roleId")), r.posted("where")
-	if !r.links.OfInstallation || where == sharing.Everywhere || role == access.InstallationAdmin {
+	if !r.ofInstallation || where == sharing.Everywhere || role == access.InstallationAdmin {
 		return role, r.home()
 	}
 	return role, access.Namespace(where)

@@ -83,12 +83,12 @@ func confirmImport(r *request) error {
 		return r.showPreview("", importing.Input{Source: source, Agents: shown}, view)
 	}
 
-	message, next := "Imported "+ui.Count(len(report.Agents), "Agent")+". Nothing runs until you deploy it", r.links.Agents()
+	message, next := "Imported "+ui.Count(len(report.Agents), "Agent")+". Nothing runs until you deploy it", r.links().Agents()
 	if report.HasChannels() {
 		message += ". " + importing.StopFirst
 	}
 	if len(report.Agents) == 1 {
-		next = r.links.Agent(report.Agents[0].ID, "")
+		next = r.links().Agent(report.Agents[0].ID, "")
 	}
 	return r.done(message, next)
 }

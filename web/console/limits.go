@@ -21,7 +21,7 @@ func setRunningLimit(r *request) error {
 	case err != nil:
 		return r.renderNamespace(nil, err, nil)
 	}
-	return r.done("Saved the limit", r.links.Namespace(r.id(), ""))
+	return r.done("Saved the limit", r.links().Namespace(r.id(), ""))
 }
 
 func (r *request) limits() (view namespaces.LimitsView, err error) {

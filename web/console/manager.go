@@ -65,9 +65,9 @@ func decideRequest(r *request) error {
 	switch {
 	case r.isHTMX():
 	case r.QueryParam("agent") != "":
-		return r.done(confirmation, r.links.Agent(decided.AgentID, "/worktrees"))
+		return r.done(confirmation, r.links().Agent(decided.AgentID, "/worktrees"))
 	default:
-		return r.done(confirmation, r.links.Page(string(ui.Approvals)))
+		return r.done(confirmation, r.links().Page(string(ui.Approvals)))
 	}
 	view, err := r.waiting()
 	if err != nil {
@@ -87,7 +87,7 @@ func (r *request) waiting() (view approvals.View, err error) {
 // can make any, it also returns the place where they appear.
 func (r *request) waitingInFrame() (count int, notice templ.Component, err error) {
 	requests, err := r.app.Manager.Decidable(r.ctx, r.actor, r.namespaceID)
-	if err != nil || !strings.HasPrefix(r.Path(), r.links.Root+"/agents/:id") {
+	if err != nil || !strings.HasPrefix(r.Path(), r.root+"/agents/:id") {
 		return len(requests), nil, err
 	}
 	a, err := r.app.Agents.Load(r.ctx, r.id())

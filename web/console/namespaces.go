@@ -17,7 +17,7 @@ func createNamespace(r *request) error {
 	if err != nil {
 		return r.renderNamespaces(name, err)
 	}
-	return r.done("Created the Namespace “"+created.Name+"”", r.links.In(created.ID).Agents())
+	return r.done("Created the Namespace “"+created.Name+"”", r.links().In(created.ID).Agents())
 }
 
 func showNamespace(r *request) error { return r.renderNamespace(nil, nil, nil) }
@@ -27,14 +27,14 @@ func renameNamespace(r *request) error {
 	if _, err := r.app.Namespaces.Rename(r.ctx, r.actor, r.id(), strings.TrimSpace(name)); err != nil {
 		return r.renderNamespace(&name, err, nil)
 	}
-	return r.done("Saved the name", r.links.Namespace(r.id(), ""))
+	return r.done("Saved the name", r.links().Namespace(r.id(), ""))
 }
 
 func setKeyPolicy(r *request) error {
 	if _, err := r.app.Namespaces.RequireGateway(r.ctx, r.actor, r.id(), r.posted("requiresGateway") != ""); err != nil {
 		return err
 	}
-	return r.done("Saved the key policy", r.links.Namespace(r.id(), ""))
+	return r.done("Saved the key policy", r.links().Namespace(r.id(), ""))
 }
 
 func deleteNamespace(r *request) error {
@@ -42,9 +42,9 @@ func deleteNamespace(r *request) error {
 		return err
 	}
 	if r.namespaceID == r.id() {
-		r.enter("")
+		r.namespaceID = ""
 	}
-	return r.done("Deleted the Namespace", r.links.Namespaces())
+	return r.done("Deleted the Namespace", r.links().Namespaces())
 }
 
 func (r *request) renderNamespaces(newName string, refusal error) error {
@@ -76,7 +76,7 @@ func (r *request) renderNamespace(typedName *string, refusal, budgetRefusal erro
 	if view.Namespace, err = r.app.Namespaces.Get(r.ctx, r.actor, r.id()); err != nil {
 		return err
 	}
-	if view.Usage, err = r.usage(target, r.links.Namespace(r.id(), "/budget"), budgetRefusal); err != nil {
+	if view.Usage, err = r.usage(target, r.links().Namespace(r.id(), "/budget"), budgetRefusal); err != nil {
 		return err
 	}
 	if view.Limits, err = r.limits(); err != nil {

@@ -20,7 +20,7 @@ func (r *request) renderOverview(budgetRefusal error) error {
 	if err != nil {
 		return r.followDeletion(err)
 	}
-	if view.Usage, err = r.usage(access.Agent(r.namespaceID, r.id()), r.links.Agent(r.id(), "/budget"), budgetRefusal); err != nil {
+	if view.Usage, err = r.usage(access.Agent(r.namespaceID, r.id()), r.links().Agent(r.id(), "/budget"), budgetRefusal); err != nil {
 		return err
 	}
 	return screen(r, agents.Overview, view, view.Usage.Problems)

@@ -27,7 +27,7 @@ func (r *request) panel() create.Panel {
 // showStart offers the Presets. Someone who may not read them still gets the empty form.
 func (r *request) showStart(draftID string) error {
 	if id := r.QueryParam("preset"); id != "" {
-		return r.redirect(create.ChooserURL(r.links, draftID, id))
+		return r.redirect(create.ChooserURL(r.links(), draftID, id))
 	}
 	presets, err := r.app.Presets.List(r.ctx, r.actor, r.namespaceID, "", db.Range{Limit: pageSize})
 	if fault.Ignore(err, fault.Forbidden) != nil {
@@ -96,9 +96,9 @@ func (r *request) loadPanel(view *create.View) (err error) {
 func (r *request) nextPage(view *create.View) string {
 	switch {
 	case view.Pressed == create.UsePreset && view.Refusal == nil, !r.isHTMX() && view.ClosesPanel():
-		return r.links.Draft(view.ID)
+		return r.links().Draft(view.ID)
 	case !r.isHTMX() && view.Opens != "":
-		return view.Opens.URL(r.links, view.ID)
+		return view.Opens.URL(r.links(), view.ID)
 	}
 	return ""
 }

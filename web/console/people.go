@@ -75,10 +75,10 @@ func uninvitePerson(r *request) error {
 	if err := r.app.Accounts.Uninvite(r.ctx, r.actor, r.id()); err != nil {
 		return err
 	}
-	return r.done("Withdrew the invitation", r.links.Page(peoplePath))
+	return r.done("Withdrew the invitation", r.links().Page(peoplePath))
 }
 
-func (r *request) personLink(id string) string { return r.links.Page(peoplePath + "/" + id) }
+func (r *request) personLink(id string) string { return r.links().Page(peoplePath + "/" + id) }
 
 func (r *request) renderPeople(refusal error) error {
 	if isDenial(refusal) {

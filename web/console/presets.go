@@ -54,13 +54,13 @@ func createPreset(r *request) error {
 	case err != nil:
 		return r.renderNewPreset(typed, err)
 	}
-	return r.done("Created the Preset “"+created.Name+"”", r.links.Page(presets.Path(created.ID)))
+	return r.done("Created the Preset “"+created.Name+"”", r.links().Page(presets.Path(created.ID)))
 }
 
 func showPreset(r *request) error { return r.renderPreset(nil) }
 
 func sharePreset(r *request) error {
-	return r.share(access.Preset(r.namespaceID, r.id()), r.links.Page(presets.Path(r.id())), r.renderPreset)
+	return r.share(access.Preset(r.namespaceID, r.id()), r.links().Page(presets.Path(r.id())), r.renderPreset)
 }
 
 func savePreset(r *request) error {
@@ -71,7 +71,7 @@ func savePreset(r *request) error {
 		preset.Patch{ExpectedGeneration: opened, Name: &in.Name, Description: &in.Description, Template: &in.Template})
 	switch {
 	case refusal == nil:
-		return r.done("Saved the Preset", r.links.Page(presets.Path(r.id())))
+		return r.done("Saved the Preset", r.links().Page(presets.Path(r.id())))
 	case fault.Is(refusal, fault.NotFound):
 		return r.renderNewPreset(typed, fault.New(fault.NotFound, "This Preset has been deleted. Your text is below, to create it again"))
 	case isDenial(refusal):
@@ -90,7 +90,7 @@ func deletePreset(r *request) error {
 	if err := r.app.Presets.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the Preset", r.links.Page(string(ui.Presets)))
+	return r.done("Deleted the Preset", r.links().Page(string(ui.Presets)))
 }
 
 func saveAsPreset(r *request) error {
@@ -98,7 +98,7 @@ func saveAsPreset(r *request) error {
 	saved, err := r.app.Presets.FromAgent(r.ctx, r.actor, r.namespaceID, r.id(), strings.TrimSpace(name))
 	switch {
 	case err == nil:
-		return r.done("Created the Preset “"+saved.Name+"”", r.links.Page(presets.Path(saved.ID)))
+		return r.done("Created the Preset “"+saved.Name+"”", r.links().Page(presets.Path(saved.ID)))
 	case isDenial(err):
 		return err
 	}

@@ -33,7 +33,7 @@ func (p principalPages) add(r *request) error {
 	if err != nil {
 		return p.renderList(r, err)
 	}
-	return r.done("Added “"+added.Name+"”", r.links.Page(p.listPath(r)+"/"+added.ID))
+	return r.done("Added “"+added.Name+"”", r.links().Page(p.listPath(r)+"/"+added.ID))
 }
 
 func (p principalPages) show(r *request) error { return p.render(r, answer{}) }
@@ -47,7 +47,7 @@ func (p principalPages) giveRole(r *request) error {
 	if err != nil {
 		return p.render(r, answer{roleRefusal: err})
 	}
-	return r.done("Gave the Role “"+granted.RoleName+"”", r.links.Page(p.listPath(r)+"/"+principal.ID))
+	return r.done("Gave the Role “"+granted.RoleName+"”", r.links().Page(p.listPath(r)+"/"+principal.ID))
 }
 
 func (p principalPages) issueKey(r *request) error {
@@ -63,11 +63,11 @@ func (p principalPages) remove(r *request) error {
 	if err := r.app.IAM.RemovePrincipal(r.ctx, r.actor, r.home(), p.kind, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted it, with its Roles", r.links.Page(p.listPath(r)))
+	return r.done("Deleted it, with its Roles", r.links().Page(p.listPath(r)))
 }
 
 func (p principalPages) listPath(r *request) string {
-	return r.links.HomePath(sharing.TabOf(p.kind).Path)
+	return r.links().HomePath(sharing.TabOf(p.kind).Path)
 }
 
 func (p principalPages) renderList(r *request, refusal error) error {

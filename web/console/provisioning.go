@@ -14,7 +14,7 @@ func (r *request) renderProvisioning(form creation.Form) error {
 		return err
 	}
 	if r.Request().Method == http.MethodPost || job.Finished() {
-		return r.redirect(r.links.Draft(form.ID))
+		return r.redirect(r.links().Draft(form.ID))
 	}
 	frame, err := r.frame()
 	if err != nil {
@@ -32,14 +32,14 @@ func streamProvisioning(r *request) error {
 	}
 	return r.stream(form.JobID(), 0, func(live *liveRegions) error {
 		if form.JobID() == "" {
-			return moveOn(r.links.Draft(form.ID))
+			return moveOn(r.links().Draft(form.ID))
 		}
 		job, err := r.app.Provisionings.Get(r.ctx, r.actor, r.namespaceID, form.JobID())
 		switch {
 		case err != nil:
 			return err
 		case job.Finished():
-			return moveOn(r.links.Draft(form.ID))
+			return moveOn(r.links().Draft(form.ID))
 		}
 		return live.show(create.ProgressID, create.Progress(job))
 	})

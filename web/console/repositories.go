@@ -123,7 +123,7 @@ func (r *request) submitRepository(form *repositories.Form, save func(repository
 	if err != nil {
 		return r.renderRepositoryForm(*form, err)
 	}
-	return r.done("Saved the repository “"+saved.Ref+"”", r.links.Repository(saved.ID, ""))
+	return r.done("Saved the repository “"+saved.Ref+"”", r.links().Repository(saved.ID, ""))
 }
 
 func (r *request) renderRepositoryForm(form repositories.Form, refusal error) error {
@@ -178,7 +178,7 @@ func deleteRepository(r *request) error {
 	if err := r.app.Repositories.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the repository", r.links.Page(string(ui.Repositories)))
+	return r.done("Deleted the repository", r.links().Page(string(ui.Repositories)))
 }
 
 func showAgentRepositories(r *request) (err error) {

@@ -26,24 +26,27 @@ type request struct {
 	ctx     context.Context
 	session session.Session
 	actor   access.Actor
-	links   ui.Links
+	// root is the console's path.
+	root string
 	// publicURL begins a link that is to be used outside the console.
 	publicURL string
 	// namespaceID is as the URL gave it; each operation authorizes it.
 	namespaceID string
+	// ofInstallation means that the page concerns the Installation, not the Namespace.
+	ofInstallation bool
 }
 
 type handler func(*request) error
 
 func (con *Console) newRequest(c echo.Context) *request {
-	r := &request{Context: c, app: con.app, ctx: c.Request().Context(), session: con.sessions.Of(c.Request()), links: ui.Links{Root: con.root}}
-	r.publicURL = con.publicURL
-	r.enter(c.QueryParam("namespace"))
-	return r
+	return &request{
+		Context: c, app: con.app, ctx: c.Request().Context(), session: con.sessions.Of(c.Request()),
+		root: con.root, publicURL: con.publicURL, namespaceID: c.QueryParam("namespace"),
+	}
 }
 
-func (r *request) enter(namespaceID string) {
-	r.namespaceID, r.links.NamespaceID = namespaceID, namespaceID
+func (r *request) links() ui.Links {
+	return ui.Links{Root: r.root, NamespaceID: r.namespaceID, OfInstallation: r.ofInstallation}
 }
 
 // public serves anyone.
@@ -80,7 +83,7 @@ func (con *Console) inNamespace(next handler) echo.HandlerFunc {
 			return err
 		}
 		if r.namespaceID == "" {
-			return r.redirect(r.links.Namespaces())
+			return r.redirect(r.links().Namespaces())
 		}
 		return next(r)
 	})
@@ -89,7 +92,7 @@ func (con *Console) inNamespace(next handler) echo.HandlerFunc {
 // inInstallation serves a page that concerns the Installation as a whole.
 func (con *Console) inInstallation(next handler) echo.HandlerFunc {
 	return con.signedIn(func(r *request) error {
-		r.links.OfInstallation = true
+		r.ofInstallation = true
 		return next(r)
 	})
 }
@@ -112,7 +115,7 @@ func (r *request) namespaces() ([]namespace.Namespace, error) {
 	page, err := r.app.Namespaces.List(r.ctx, r.actor, db.Range{})
 	if r.namespaceID == "" && len(page.Items) > 0 {
 		usual := max(0, slices.IndexFunc(page.Items, func(n namespace.Namespace) bool { return n.Name == namespace.DefaultName }))
-		r.enter(page.Items[usual].ID)
+		r.namespaceID = page.Items[usual].ID
 	}
 	return page.Items, err
 }
@@ -163,7 +166,7 @@ func (r *request) listing(path string) (ui.Listing, db.Range) {
 
 // home is the Installation or the Namespace, whichever the page concerns.
 func (r *request) home() access.Resource {
-	if r.links.OfInstallation {
+	if r.ofInstallation {
 		return access.Installation()
 	}
 	return access.Namespace(r.namespaceID)

@@ -29,7 +29,7 @@ func (r *request) render(status int, component templ.Component) error {
 }
 
 func (r *request) renderTo(buffer *bytes.Buffer, component templ.Component) error {
-	return component.Render(ui.WithLinks(r.ctx, r.links), buffer)
+	return component.Render(ui.WithLinks(r.ctx, r.links()), buffer)
 }
 
 // screen renders a signed-in page, as a refusal if it has problems.
@@ -110,7 +110,7 @@ func (con *Console) ShowFailure(c echo.Context, failure *fault.Error) error {
 // section is the part of the console that the URL is in.
 func (r *request) section() ui.Section {
 	for _, section := range ui.Sections() {
-		if strings.HasPrefix(r.Request().URL.Path, r.links.Root+string(section)) {
+		if strings.HasPrefix(r.Request().URL.Path, r.root+string(section)) {
 			return section
 		}
 	}
@@ -134,16 +134,16 @@ func (r *request) signInLink() string {
 			page = from.RequestURI()
 		}
 	}
-	if !r.isConsolePage(page) || page == r.links.In("").Agents() {
+	if !r.isConsolePage(page) || page == r.links().In("").Agents() {
 		page = ""
 	}
-	return r.links.In("").Page("/sign-in", "next", page)
+	return r.links().In("").Page("/sign-in", "next", page)
 }
 
 // isConsolePage keeps a link from sending someone elsewhere after sign-in.
 func (r *request) isConsolePage(link string) bool {
 	parsed, err := url.Parse(link)
-	inside := func(p string) bool { return strings.HasPrefix(p, r.links.Root+"/") }
+	inside := func(p string) bool { return strings.HasPrefix(p, r.root+"/") }
 	// Browsers take a backslash for a slash.
 	return err == nil && inside(link) && inside(path.Clean(strings.ReplaceAll(parsed.Path, `\`, "/")))
 }

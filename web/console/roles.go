@@ -11,7 +11,7 @@ import (
 )
 
 func listRoles(r *request) error {
-	listing, place := r.listing(r.links.HomePath(ui.TabRoles.Path))
+	listing, place := r.listing(r.links().HomePath(ui.TabRoles.Path))
 	page, err := r.app.IAM.Roles(r.ctx, r.actor, r.home(), place)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func createRole(r *request) error {
 	if err != nil {
 		return r.renderRole(iam.Role{NamespaceID: r.home().NamespaceID}, err)
 	}
-	return r.done("Created the Role “"+created.Name+"”", r.links.InHome(ui.TabRoles.Path))
+	return r.done("Created the Role “"+created.Name+"”", r.links().InHome(ui.TabRoles.Path))
 }
 
 func showRole(r *request) error { return r.renderSavedRole(nil) }
@@ -44,14 +44,14 @@ func updateRole(r *request) error {
 	if err != nil {
 		return r.renderSavedRole(err)
 	}
-	return r.done("Saved the Role “"+updated.Name+"”", r.links.InHome(ui.TabRoles.Path))
+	return r.done("Saved the Role “"+updated.Name+"”", r.links().InHome(ui.TabRoles.Path))
 }
 
 func deleteRole(r *request) error {
 	if err := r.app.IAM.DeleteRole(r.ctx, r.actor, r.home(), access.Role(r.id())); err != nil {
 		return err
 	}
-	return r.done("Deleted the Role", r.links.InHome(ui.TabRoles.Path))
+	return r.done("Deleted the Role", r.links().InHome(ui.TabRoles.Path))
 }
 
 // postedRole never returns nil permissions, which a patch would take for no change.

@@ -22,7 +22,7 @@ func createSecret(r *request) error {
 	case err != nil:
 		return r.renderSecrets(secrets.ListView{NewSecret: secrets.Typed{Name: name, Problems: r.problemsOf(err)}})
 	}
-	return r.done("Created the Secret “"+created.Name+"”", r.links.Secrets())
+	return r.done("Created the Secret “"+created.Name+"”", r.links().Secrets())
 }
 
 func issueAccount(r *request) error {
@@ -40,7 +40,7 @@ func issueAccount(r *request) error {
 		}
 		return r.renderSecrets(secrets.ListView{NewAccount: secrets.Typed{Name: name, Problems: problems}})
 	}
-	return r.done("Issued the account “"+issued.Name+"”. Share it with those who may use it", r.links.Secret(issued.ID, ""))
+	return r.done("Issued the account “"+issued.Name+"”. Share it with those who may use it", r.links().Secret(issued.ID, ""))
 }
 
 func showSecret(r *request) error { return r.renderSecret(nil, nil, nil) }
@@ -50,21 +50,21 @@ func renameSecret(r *request) error {
 	if _, err := r.app.Secrets.Update(r.ctx, r.actor, r.namespaceID, r.id(), secret.Patch{Name: new(strings.TrimSpace(name))}); err != nil {
 		return r.renderSecret(&name, err, nil)
 	}
-	return r.done("Saved the name", r.links.Secret(r.id(), ""))
+	return r.done("Saved the name", r.links().Secret(r.id(), ""))
 }
 
 func replaceSecret(r *request) error {
 	if _, err := r.app.Secrets.Update(r.ctx, r.actor, r.namespaceID, r.id(), secret.Patch{Value: new(r.posted("value"))}); err != nil {
 		return r.renderSecret(nil, err, nil)
 	}
-	return r.done("Replaced the value", r.links.Secret(r.id(), ""))
+	return r.done("Replaced the value", r.links().Secret(r.id(), ""))
 }
 
 func deleteSecret(r *request) error {
 	if err := r.app.Secrets.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the Secret", r.links.Secrets())
+	return r.done("Deleted the Secret", r.links().Secrets())
 }
 
 func (r *request) renderSecrets(view secrets.ListView) error {

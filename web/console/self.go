@@ -22,7 +22,7 @@ func changePassword(r *request) error {
 	if err := r.session.Begin(r.Response(), token); err != nil {
 		return err
 	}
-	return r.done("Changed your password, and signed you out everywhere else", r.links.Page(accountPath))
+	return r.done("Changed your password, and signed you out everywhere else", r.links().Page(accountPath))
 }
 
 func issueOwnKey(r *request) error {

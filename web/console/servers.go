@@ -37,7 +37,7 @@ func createServer(r *request) error {
 	if err != nil {
 		return r.renderServers(err)
 	}
-	return r.done("Registered the MCP server “"+created.Name+"”", servers.Link(r.links, created.ID, ""))
+	return r.done("Registered the MCP server “"+created.Name+"”", servers.Link(r.links(), created.ID, ""))
 }
 
 func showServer(r *request) error { return r.renderServer(nil, nil) }
@@ -61,14 +61,14 @@ func updateServer(r *request) error {
 	if err != nil {
 		return r.renderServer(nil, err)
 	}
-	return r.done("Saved the MCP server", servers.Link(r.links, r.id(), ""))
+	return r.done("Saved the MCP server", servers.Link(r.links(), r.id(), ""))
 }
 
 func deleteServer(r *request) error {
 	if err := r.app.Servers.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the MCP server", r.links.Page(string(ui.Servers)))
+	return r.done("Deleted the MCP server", r.links().Page(string(ui.Servers)))
 }
 
 func (r *request) serverInput() (mcpserver.Input, error) {

@@ -43,7 +43,7 @@ func renameAgent(r *request) error {
 	case err != nil:
 		return r.renderConfiguration(&name, err)
 	}
-	return r.done("Saved the name", r.links.Agent(r.id(), "/configuration"))
+	return r.done("Saved the name", r.links().Agent(r.id(), "/configuration"))
 }
 
 func (r *request) renderConfiguration(typedName *string, refusal error) (err error) {
@@ -69,7 +69,7 @@ func duplicateAgent(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.redirect(r.links.Draft(draftID))
+	return r.redirect(r.links().Draft(draftID))
 }
 
 func showSettings(tab func(ui.Frame, agents.Settings) templ.Component) handler {

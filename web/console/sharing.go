@@ -10,17 +10,17 @@ import (
 func showAccess(r *request) error { return r.renderAccess(nil) }
 
 func giveAccess(r *request) error {
-	return r.share(r.home(), r.links.InHome(ui.TabAccess.Path), r.renderAccess)
+	return r.share(r.home(), r.links().InHome(ui.TabAccess.Path), r.renderAccess)
 }
 
 func showAgentAccess(r *request) error { return r.renderAgentAccess(nil) }
 
 func shareAgent(r *request) error {
-	return r.share(access.Agent(r.namespaceID, r.id()), r.links.Agent(r.id(), "/access"), r.renderAgentAccess)
+	return r.share(access.Agent(r.namespaceID, r.id()), r.links().Agent(r.id(), "/access"), r.renderAgentAccess)
 }
 
 func shareSecret(r *request) error {
-	return r.share(access.Secret(r.namespaceID, r.id()), r.links.Secret(r.id(), ""), func(refusal error) error {
+	return r.share(access.Secret(r.namespaceID, r.id()), r.links().Secret(r.id(), ""), func(refusal error) error {
 		return r.renderSecret(nil, nil, refusal)
 	})
 }
@@ -32,7 +32,7 @@ func revokeBinding(r *request) error {
 	}
 	next := r.back()
 	if revoked.SubjectID == r.actor.ID && !r.may(access.Read, revoked.Scope()) {
-		next = r.links.In("").Agents()
+		next = r.links().In("").Agents()
 	}
 	return r.done("Took the Role “"+revoked.RoleName+"” from "+revoked.SubjectName, next)
 }
@@ -50,7 +50,7 @@ func (r *request) share(target access.Resource, page string, refuse func(error) 
 }
 
 func (r *request) renderAccess(refusal error) error {
-	path := r.links.HomePath(ui.TabAccess.Path)
+	path := r.links().HomePath(ui.TabAccess.Path)
 	view, err := r.holders(r.home(), path, path, refusal)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (r *request) holders(target access.Resource, path, action string, refusal e
 	page, err := r.app.IAM.Holders(r.ctx, r.actor, target, place)
 	listing.Next = page.Next
 	view := sharing.Holders{
-		Listing: listing, Target: target, Items: page.Items, Action: r.links.Page(action),
+		Listing: listing, Target: target, Items: page.Items, Action: r.links().Page(action),
 		Who: r.posted("subjectId"), Role: r.posted("roleId"), Problems: r.problemsOf(refusal),
 	}
 	if err != nil || !r.may(access.Administer, target) {

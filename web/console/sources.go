@@ -49,7 +49,7 @@ func createSource(r *request) error {
 	if err != nil {
 		return r.renderSources(typed, fault.Move(err, sourceField))
 	}
-	return r.done("Created the Credential Source “"+created.Name+"”", r.links.Source(created.ID, ""))
+	return r.done("Created the Credential Source “"+created.Name+"”", r.links().Source(created.ID, ""))
 }
 
 func sourceField(path string) string {
@@ -90,11 +90,11 @@ func renameSource(r *request) error {
 	if _, err := r.app.Sources.Update(r.ctx, r.actor, r.namespaceID, r.id(), credential.Patch{Name: new(strings.TrimSpace(name))}); err != nil {
 		return r.renderSource(&name, err, nil)
 	}
-	return r.done("Saved the name", r.links.Source(r.id(), ""))
+	return r.done("Saved the name", r.links().Source(r.id(), ""))
 }
 
 func shareSource(r *request) error {
-	return r.share(access.Source(r.namespaceID, r.id()), r.links.Source(r.id(), ""), func(refusal error) error {
+	return r.share(access.Source(r.namespaceID, r.id()), r.links().Source(r.id(), ""), func(refusal error) error {
 		return r.renderSource(nil, nil, refusal)
 	})
 }
@@ -103,7 +103,7 @@ func deleteSource(r *request) error {
 	if err := r.app.Sources.Delete(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted the Credential Source", r.links.Sources())
+	return r.done("Deleted the Credential Source", r.links().Sources())
 }
 
 func (r *request) renderSources(typed sources.Typed, refusal error) error {

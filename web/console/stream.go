@@ -106,7 +106,7 @@ func (l *liveRegions) add(id, swap, cursor string, content templ.Component) erro
 // hangs up, and the browser connects again.
 func (l *liveRegions) end(cause error) error {
 	if errors.Is(cause, errLeaving) {
-		cause = moveOn(l.r.links.Agent(l.r.id(), "/deletion"))
+		cause = moveOn(l.r.links().Agent(l.r.id(), "/deletion"))
 	}
 	if page, ok := errors.AsType[moveOn](cause); ok {
 		return l.stream.Send(wire.Event{Name: endEvent, Data: string(page)})

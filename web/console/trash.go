@@ -48,12 +48,12 @@ func restoreAgent(r *request) error {
 	if len(restored.Dropped) > 0 {
 		message += " without " + naming.Shorten(strings.Join(restored.Dropped, ", "), maxDroppedText)
 	}
-	return r.done(message+". It does not run until you deploy it", r.links.Agent(restored.ID, ""))
+	return r.done(message+". It does not run until you deploy it", r.links().Agent(restored.ID, ""))
 }
 
 func purgeAgent(r *request) error {
 	if _, err := r.app.Deletions.Purge(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	return r.redirect(r.links.Page(agents.TrashPath))
+	return r.redirect(r.links().Page(agents.TrashPath))
 }

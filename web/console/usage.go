@@ -11,11 +11,11 @@ import (
 )
 
 func budgetAgent(r *request) error {
-	return r.saveBudget(access.Agent(r.namespaceID, r.id()), r.links.Agent(r.id(), ""), r.renderOverview)
+	return r.saveBudget(access.Agent(r.namespaceID, r.id()), r.links().Agent(r.id(), ""), r.renderOverview)
 }
 
 func budgetNamespace(r *request) error {
-	return r.saveBudget(access.Namespace(r.id()), r.links.Namespace(r.id(), ""), func(refusal error) error {
+	return r.saveBudget(access.Namespace(r.id()), r.links().Namespace(r.id(), ""), func(refusal error) error {
 		return r.renderNamespace(nil, nil, refusal)
 	})
 }

@@ -38,7 +38,7 @@ func rollBackToVersion(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.redirect(r.links.Agent(r.id(), "", "revision", version.ID))
+	return r.redirect(r.links().Agent(r.id(), "", "revision", version.ID))
 }
 
 func (r *request) versions() (view agents.VersionsView, err error) {

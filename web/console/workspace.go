@@ -23,7 +23,7 @@ func saveFile(r *request) error {
 	saved, refusal := r.app.Files.Save(r.ctx, r.actor, r.namespaceID, r.id(), r.fileName(), editor.Input{Content: typed, ExpectedContent: &opened})
 	switch {
 	case refusal == nil:
-		return r.done("Saved "+saved.Name, r.links.Agent(r.id(), "/workspace", "file", saved.Name))
+		return r.done("Saved "+saved.Name, r.links().Agent(r.id(), "/workspace", "file", saved.Name))
 	case isDenial(refusal), fault.Is(refusal, fault.AgentDeleting):
 		return refusal
 	}

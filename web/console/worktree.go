@@ -18,7 +18,7 @@ func streamWorktree(r *request) error {
 		view, err := r.worktree(r.QueryParam("session"))
 		switch {
 		case errors.Is(err, worktree.ErrMissing):
-			return moveOn(r.afterWorktree(id, r.links.Agent(r.id(), "/worktrees")))
+			return moveOn(r.afterWorktree(id, r.links().Agent(r.id(), "/worktrees")))
 		case err != nil:
 			return err
 		case r.QueryParam("creating") != "" && !view.IsBeingMade():
@@ -92,7 +92,7 @@ func (r *request) renderWorktree(session, typed string, refusal error) error {
 // afterWorktree is the filled form for a worktree whose creation failed, or else otherwise.
 func (r *request) afterWorktree(id, otherwise string) string {
 	if attempt, err := r.app.Worktrees.Attempt(r.ctx, r.actor, r.namespaceID, r.id(), id); err == nil && attempt.State == worktree.Failed {
-		return r.links.Agent(r.id(), "/worktrees/new", "attempt", id)
+		return r.links().Agent(r.id(), "/worktrees/new", "attempt", id)
 	}
 	return otherwise
 }

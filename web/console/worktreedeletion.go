@@ -12,7 +12,7 @@ func showWorktreeDeletion(r *request) error {
 	case err != nil:
 		return err
 	case record.State == deletion.Deleted:
-		return r.done("Deleted “"+record.Name+"”. Berth checked that its card, directory and branch are gone", r.links.Agent(r.id(), "/worktrees"))
+		return r.done("Deleted “"+record.Name+"”. Berth checked that its card, directory and branch are gone", r.links().Agent(r.id(), "/worktrees"))
 	case record.State != "":
 		return screen(r, agents.WorktreeDeletion, record, nil)
 	}
@@ -60,5 +60,5 @@ func (r *request) worktreeDeletion() (deletion.WorktreeDeletion, error) {
 }
 
 func (r *request) worktreeDeletionLink() string {
-	return r.links.Agent(r.id(), agents.WorktreeDeletionPath(r.Param("worktree")))
+	return r.links().Agent(r.id(), agents.WorktreeDeletionPath(r.Param("worktree")))
 }

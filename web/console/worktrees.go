@@ -126,9 +126,9 @@ func (r *request) pageOfCard() string {
 	if r.QueryParam("from") == worktrees.FromPage {
 		return r.worktreeLink(r.Param("worktree"))
 	}
-	return r.links.Agent(r.id(), "/worktrees")
+	return r.links().Agent(r.id(), "/worktrees")
 }
 
 func (r *request) worktreeLink(id string, query ...string) string {
-	return r.links.Agent(r.id(), "/worktrees/"+url.PathEscape(id), query...)
+	return r.links().Agent(r.id(), "/worktrees/"+url.PathEscape(id), query...)
 }
