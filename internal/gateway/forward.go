@@ -122,13 +122,14 @@ func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 
 // unanswered explains a call that got no reply, without repeating anything that the provider sent.
 func unanswered(host string, cause error) error {
-	if errors.Is(cause, outbound.ErrRefused) {
-		return fault.New(fault.Forbidden, "%s", fault.From(cause).Message)
+	failure := outbound.Explain("the provider at "+host, cause)
+	if failure.Cause == outbound.Refused {
+		return fault.New(fault.Forbidden, "%s", failure.Message)
 	}
 	if known, ok := errors.AsType[*fault.Error](cause); ok {
 		return known
 	}
-	return fault.New(fault.DependencyUnavailable, "Berth's Credential Gateway got no answer from %s", host)
+	return fault.New(fault.DependencyUnavailable, "%s", failure.Message)
 }
 
 // bufferPool spares each request the proxy's 32 KiB copy buffer.

@@ -153,7 +153,7 @@ func TestWhatCannotBePassedOnSafelyBecomesABadGateway(t *testing.T) {
 			w.Header().Set("Content-Encoding", "br")
 			send(w, apptest.Key)
 		},
-		"no answer": func(w http.ResponseWriter, _ *http.Request) {
+		"could not connect": func(w http.ResponseWriter, _ *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprintln(conn, apptest.Key)
 			conn.Close()

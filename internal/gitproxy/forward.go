@@ -2,8 +2,6 @@ package gitproxy
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
 	"io"
 	"mime"
 	"net/http"
@@ -25,8 +23,6 @@ const (
 // passedHeaders are all that the host sees of the Agent's request.
 var passedHeaders = []string{"Accept", "Content-Encoding", "Content-Type", "Git-Protocol", "User-Agent"}
 
-var errSilent error = fault.New(fault.DependencyUnavailable, "The repository's host did not answer within %.0f seconds. Try again later", discoveryTimeout.Seconds())
-
 // forward sends a call to the repository's host and streams the reply back. It
 // returns an error only if it has written nothing.
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, up repository.Upstream, c call, body io.Reader) error {
@@ -38,7 +34,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, up repository.Up
 	var reply *http.Response
 	var err error
 	if c.isDiscovery {
-		patience := time.AfterFunc(discoveryTimeout, func() { cancel(errSilent) })
+		patience := time.AfterFunc(discoveryTimeout, func() { cancel(context.DeadlineExceeded) })
 		reply, err = p.discover(r.WithContext(ctx), up, c.service)
 		patience.Stop()
 	} else {
@@ -141,15 +137,7 @@ func checkReply(reply *http.Response, up repository.Upstream, c call) error {
 }
 
 func unreached(err error) error {
-	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
-	case errors.Is(err, errSilent):
-		return errSilent
-	case errors.Is(err, outbound.ErrRefused):
-		return fault.Under(repository.URLPath, err)
-	case untrusted:
-		return fault.Invalid(repository.URLPath, "Berth does not trust the certificate of the repository's host. Check the URL, or add its authority to Berth's machine")
-	}
-	return fault.New(fault.DependencyUnavailable, "Berth could not connect to the repository's host. Check that it is running, and that the URL is right")
+	return outbound.Explain("the repository's host", err).At(repository.URLPath)
 }
 
 func (s service) verb() string {

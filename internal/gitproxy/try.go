@@ -54,7 +54,7 @@ func (p *Proxy) Try(ctx context.Context, r repository.Repository) (Reached, erro
 	if err != nil {
 		return Reached{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, tryTimeout, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, tryTimeout, unreached(context.DeadlineExceeded))
 	defer cancel()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {

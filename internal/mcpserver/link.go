@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net/http"
 	"sync/atomic"
@@ -71,7 +70,7 @@ func (l *link) explain(err error) error {
 	case last == nil:
 		return err
 	case last.err != nil:
-		return unreached(last.err)
+		return outbound.Explain("the server", last.err).At(URLPath)
 	}
 	switch status := last.status; {
 	case status == http.StatusUnauthorized && l.token == "":
@@ -88,14 +87,4 @@ func (l *link) explain(err error) error {
 		return fault.Invalid(URLPath, "The URL redirects to another place, where Berth does not follow. Enter the server's own address")
 	}
 	return fault.Invalid(URLPath, "The answer was not an MCP server's list of tools, or was over %d MiB. Check the URL, which often ends in /mcp", maxReply>>20)
-}
-
-func unreached(err error) error {
-	if errors.Is(err, outbound.ErrRefused) {
-		return fault.Under(URLPath, err)
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fault.Invalid(URLPath, "Berth does not trust the server's certificate. Check the URL's host name")
-	}
-	return fault.New(fault.DependencyUnavailable, "Berth could not connect to the server. Check that it is running, and that the URL is right")
 }

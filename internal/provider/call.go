@@ -4,17 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
-	"syscall"
 	"unicode"
 
-	"berth/internal/fault"
 	"berth/internal/outbound"
 )
 
@@ -112,36 +108,23 @@ func (c call) authorize(header http.Header) {
 	}
 }
 
-// unanswered explains a call that got no whole reply. It does not wrap err,
-// in which net/http quotes the bytes of a reply that it cannot parse.
+// unanswered explains a call that got no whole reply.
 func (c call) unanswered(ctx context.Context, err error) error {
-	host := c.url.Host
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
+	if errors.Is(ctx.Err(), context.Canceled) {
 		return context.Canceled
-	case errors.Is(err, outbound.ErrRefused):
-		return fail(AddressRefused, "%s", fault.From(err).Message).because(outbound.ErrRefused)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return fail(AddressWrong, "%s does not answer over HTTPS. Start the address with http://", c.shownURL())
-	case ctx.Err() != nil:
-		return fail(Unavailable, "The provider at %s did not answer in time", host)
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return fail(Unavailable, "Nothing is listening at %s. Check the port, and that the server is running", host)
-	case is[*net.DNSError](err):
-		return fail(Unavailable, "Berth could not find the host %s. Check its spelling", c.url.Hostname())
-	case is[*tls.CertificateVerificationError](err):
-		return fail(Unavailable, "Berth does not trust the certificate of %s", host)
+	}
+	switch failure := outbound.Explain("the provider at "+c.url.Host, cmp.Or(ctx.Err(), err)); failure.Cause {
+	case outbound.Refused:
+		return fail(AddressRefused, "%s", failure.Message).because(outbound.ErrRefused)
+	case outbound.NotHTTPS:
+		return fail(AddressWrong, "%s", failure.Message)
 	default:
-		return fail(Unavailable, "The connection to the provider at %s failed", host)
+		// A runtime may trust a certificate that Berth does not.
+		return fail(Unavailable, "%s", failure.Message)
 	}
 }
 
 // shownURL leaves out the parts of a URL that may hold a credential.
 func (c call) shownURL() string {
 	return c.url.Scheme + "://" + c.url.Host + c.url.EscapedPath()
-}
-
-func is[E error](err error) bool {
-	var target E
-	return errors.As(err, &target)
 }

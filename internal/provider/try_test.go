@@ -197,7 +197,7 @@ func TestTrySendsNothingWhenItCannotOrMayNot(t *testing.T) {
 func TestConnectionProblemsAreNamed(t *testing.T) {
 	plain := httptest.NewServer(http.NotFoundHandler())
 	err := tryAt(t, strings.Replace(plain.URL, "http:", "https:", 1))
-	assert.Contains(t, requireFailure(t, err, provider.AddressWrong), "Start the address with http://")
+	assert.Contains(t, requireFailure(t, err, provider.AddressWrong), "start the address with http://")
 
 	plain.Close()
 	assert.Contains(t, requireFailure(t, tryAt(t, plain.URL), provider.Unavailable), "Nothing is listening")

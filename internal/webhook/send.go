@@ -3,15 +3,12 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -83,24 +80,12 @@ func (to endpoint) request(ctx context.Context, d Delivery) (*http.Request, erro
 }
 
 func unanswered(err error) result {
-	_, isUnknown := errors.AsType[*net.DNSError](err)
-	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	r := result{outcome: "The connection to the receiver failed", mayPass: true}
-	switch {
-	case errors.Is(err, outbound.ErrRefused):
+	failure := outbound.Explain("the receiver", err)
+	if failure.Cause == outbound.Refused {
+		// The guard's reason has part of the URL, which is sealed.
 		return result{outcome: "Berth may not connect to this address for the person who saved it. Save it again to see why"}
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return result{outcome: "The receiver does not answer over HTTPS. Start its URL with http://"}
-	case errors.Is(err, context.DeadlineExceeded):
-		r.outcome = fmt.Sprintf("The receiver did not answer within %.0f seconds", sendTimeout.Seconds())
-	case errors.Is(err, syscall.ECONNREFUSED):
-		r.outcome = "Nothing is listening at the receiver's address"
-	case isUnknown:
-		r.outcome = "Berth could not find the receiver's host"
-	case isUntrusted:
-		r.outcome = "Berth does not trust the receiver's certificate"
 	}
-	return r
+	return result{outcome: failure.Message, mayPass: failure.Cause != outbound.NotHTTPS}
 }
 
 const (

@@ -97,7 +97,7 @@ func TestTheURLAndTheKeyAreKeptNowhereInTheClear(t *testing.T) {
 	receiver.Next()
 	f.Poll("the failure", func() bool { return f.Count(`deliveries WHERE state = 'failed'`) == 2 })
 
-	assert.Equal(t, "The connection to the receiver failed", tested.Outcome)
+	assert.Contains(t, tested.Outcome, "Berth could not connect to the receiver")
 	assert.Equal(t, 2, f.Count(`audit_events WHERE action IN ('set-webhook', 'test-webhook')`))
 	shown, err := json.Marshal(f.get())
 	require.NoError(t, err)
