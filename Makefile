@@ -2,6 +2,7 @@ export CGO_ENABLED := 0
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
+CONTAINERD := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/berth/containerd
 HTMX := node_modules/htmx.org
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -21,8 +22,9 @@ generate:
 test: test-tools
 	go test -count=1 -timeout 20m ./...
 
-# Adds the tests that need root, or that start OpenClaw many times.
-test-full: test-tools
+# Adds the tests that need root, such as those with real Pods, or that start OpenClaw many times.
+test-full: test-tools $(CONTAINERD)
+	scripts/need iproute2 ip /usr/sbin/ip
 	go test -count=1 -timeout 40m -tags full ./...
 
 test-tools: build node_modules
@@ -66,6 +68,9 @@ node_modules: package-lock.json
 	scripts/need npm npm
 	npm ci
 	touch $@
+
+$(CONTAINERD):
+	scripts/unpack $@ containerd containernetworking-plugins
 
 # conda-forge's build takes seconds; compiling it takes minutes.
 $(GOLANGCI):

@@ -2,7 +2,8 @@
 // tests and benchmarks.
 //
 // A cluster from [Start] has no kubelet, so Pods stay unscheduled until
-// [Tenant.SimulateNode].
+// [Tenant.SimulateNode]. With the build tag "full", WithKubelet gives root a
+// cluster in which they really run.
 package clustertest
 
 import (
