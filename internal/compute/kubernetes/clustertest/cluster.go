@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -100,9 +99,7 @@ func (c *Cluster) Stop() {
 	c.end()
 	c.controllers.Wait()
 	c.StopAPIServer()
-	for _, each := range slices.Backward(c.processes) {
-		each.kill()
-	}
+	c.killFrom(0)
 }
 
 // Kubectl runs kubectl as the administrator and returns what it printed. The

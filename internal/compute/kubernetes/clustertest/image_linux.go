@@ -5,190 +5,95 @@ package clustertest
 import (
 	"context"
 	"crypto/sha256"
-	"debug/elf"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
-
-	"berth/internal/toolchain"
 )
 
 // Image is the runtime image on the node of [WithKubelet]. It is laid out as
 // the Containerfile's is, from this machine's programs and runtimes.
 const Image = "localhost/berth-runtime:test"
 
-const (
-	// sandboxImage holds a Pod's namespaces open. It has the same files.
-	sandboxImage = "localhost/sandbox:test"
+// object is a JSON object of the OCI image format.
+type object = map[string]any
 
-	nodePrefix  = "/usr/local"
-	runtimesDir = "/opt/berth"
+// descriptor refers to one blob of an image.
+type descriptor struct {
+	MediaType   string            `json:"mediaType"`
+	Digest      string            `json:"digest"`
+	Size        int64             `json:"size"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
 
-	imagesManifest = `[
-	{"Config": "runtime.json", "RepoTags": ["` + Image + `"], "Layers": ["layer.tar"]},
-	{"Config": "sandbox.json", "RepoTags": ["` + sandboxImage + `"], "Layers": ["layer.tar"]}
-]`
-	// imageConfig takes the architecture, the layer's digest and the entry point.
-	imageConfig = `{
-	"os": "linux", "architecture": %q, "rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]},
-	"config": {"User": "1000:1000", "Env": ["PATH=/usr/local/bin:/usr/bin:/bin"], "Entrypoint": %s}
-}`
-)
-
-var (
-	systemPackages = []string{
-		"bash", "coreutils", "dash", "diffutils", "findutils", "git", "grep", "gzip", "sed", "tar",
-		"libc6", "libgcc-s1", "libstdc++6", // The runtimes' native modules load these.
-	}
-	documentation = regexp.MustCompile(`^/usr/share/(doc|info|locale|man)/`)
-	// linkedLibrary finds the paths in what ldd prints.
-	linkedLibrary = regexp.MustCompile(`(/\S+) \(0x`)
-)
-
-// writeImages writes both images to a file, in the form that "docker save" does.
-func writeImages(ctx context.Context, path string, files Files) error {
+// importImage gives containerd an image of top, on layers that it already has.
+// It returns how a later image can refer to top.
+func (p nodePrograms) importImage(ctx context.Context, name string, entryPoint []string, top layer, below ...descriptor) (descriptor, error) {
 	scratch, err := os.MkdirTemp(memoryDir, "image")
 	if err != nil {
-		return err
+		return descriptor{}, err
 	}
 	defer os.RemoveAll(scratch)
-	root, err := runtimeFiles(ctx)
-	if err != nil {
-		return err
-	}
-	extra, err := files(ctx, scratch)
-	if err != nil {
-		return err
-	}
-	for path, source := range extra {
-		root.put(path, entry{source: source})
-	}
 
-	layerFile, digest := filepath.Join(scratch, "layer.tar"), sha256.New()
-	if err := root.save(layerFile, digest); err != nil {
-		return err
+	layout := layer{"/oci-layout": {content: `{"imageLayoutVersion": "1.0.0"}`}}
+	added, err := layout.putLayer(top, filepath.Join(scratch, "layer.tar"))
+	if err != nil {
+		return descriptor{}, err
 	}
-	config := func(entryPoint string) entry {
-		return entry{content: fmt.Sprintf(imageConfig, runtime.GOARCH, digest.Sum(nil), entryPoint)}
+	layout.putImage(name, entryPoint, append(below, added))
+	archive := filepath.Join(scratch, "image.tar")
+	if err := layout.save(archive, io.Discard); err != nil {
+		return descriptor{}, err
 	}
-	return layer{
-		"/layer.tar":     {source: layerFile},
-		"/manifest.json": {content: imagesManifest},
-		"/runtime.json":  config(`["/usr/local/bin/berth"]`),
-		"/sandbox.json":  config(`["sleep", "infinity"]`),
-	}.save(path, io.Discard)
+	_, err = p.control(ctx, "images", "import", archive)
+	return added, err
 }
 
-func runtimeFiles(ctx context.Context) (layer, error) {
-	dir, err := toolchain.DefaultDir()
+// putLayer adds content as a blob, by way of a file.
+func (l layer) putLayer(content layer, file string) (descriptor, error) {
+	digest := sha256.New()
+	if err := content.save(file, digest); err != nil {
+		return descriptor{}, err
+	}
+	info, err := os.Stat(file)
 	if err != nil {
-		return nil, err
+		return descriptor{}, err
 	}
-	node, ok := (&toolchain.Cache{Dir: dir}).FindNode()
-	if !ok {
-		return nil, errors.New(`Node is not installed; run "berth runtime install"`)
-	}
-	root := layer{}
-	root.put("/tmp", entry{})
-	root.put("/etc/passwd", entry{content: "root:x:0:0::/root:/bin/bash\nnode:x:1000:1000::/home/node:/bin/bash\n"})
-	root.put("/etc/group", entry{content: "root:x:0:\nnode:x:1000:\n"})
-	return root, errors.Join(root.addSystem(ctx), root.addNode(ctx, node), root.addRuntimes(dir))
+	return l.putBlob("layer.v1.tar", digest.Sum(nil), info.Size(), entry{source: file}), nil
 }
 
-func (l layer) addSystem(ctx context.Context) error {
-	listed, err := output(exec.CommandContext(ctx, "dpkg-query", append([]string{"--listfiles"}, systemPackages...)...))
-	if err != nil {
-		return err
+// putImage adds the documents that make an image of layers.
+func (l layer) putImage(name string, entryPoint []string, layers []descriptor) {
+	var digests []string
+	for _, each := range layers {
+		digests = append(digests, each.Digest)
 	}
-	for path := range strings.SplitSeq(listed, "\n") {
-		if !filepath.IsAbs(path) || documentation.MatchString(path) {
-			continue
-		}
-		// A slim system leaves out some of what its packages list.
-		if err := l.mirror(filepath.Clean(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	var programs []string
-	for _, e := range l {
-		if isDynamicProgram(e.source) {
-			programs = append(programs, e.source)
-		}
-	}
-	needed, err := libraries(ctx, programs...)
-	if err != nil {
-		return err
-	}
-	for _, path := range append(needed, "/etc/ssl/certs/ca-certificates.crt") {
-		if err := l.mirror(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	config := l.putDocument("config.v1+json", object{
+		"os": "linux", "architecture": runtime.GOARCH,
+		"rootfs": object{"type": "layers", "diff_ids": digests},
+		"config": object{"User": "1000:1000", "Env": []string{"PATH=/usr/local/bin:/usr/bin:/bin"}, "Entrypoint": entryPoint},
+	})
+	manifest := l.putDocument("manifest.v1+json", object{"schemaVersion": 2, "config": config, "layers": layers})
+	manifest.Annotations = map[string]string{"io.containerd.image.name": name}
+	l.put("/index.json", entry{content: encode(object{"schemaVersion": 2, "manifests": []descriptor{manifest}})})
 }
 
-// addNode moves Node to its place, with npm and the libraries that it keeps beside itself.
-func (l layer) addNode(ctx context.Context, node toolchain.Node) error {
-	l.put(nodePrefix+"/bin/node", entry{source: node.Path})
-	needed, err := libraries(ctx, node.Path)
-	if err != nil {
-		return err
-	}
-	for _, path := range needed {
-		if strings.HasPrefix(path, node.Bin()+"/../") {
-			l.put(nodePrefix+"/lib/"+filepath.Base(path), entry{source: path})
-		} else if err := l.mirror(path); err != nil {
-			return err
-		}
-	}
-	npm, err := filepath.EvalSymlinks(filepath.Join(node.Bin(), "npm"))
-	if err != nil {
-		return err
-	}
-	l.put(nodePrefix+"/bin/npm", entry{link: "../lib/node_modules/npm/bin/" + filepath.Base(npm)})
-	return l.copyTree(nodePrefix+"/lib/node_modules/npm", filepath.Dir(filepath.Dir(npm)))
+func (l layer) putDocument(kind string, document object) descriptor {
+	content := encode(document)
+	sum := sha256.Sum256([]byte(content))
+	return l.putBlob(kind, sum[:], int64(len(content)), entry{content: content})
 }
 
-// addRuntimes copies the cache's installs from npm, each with the link that leads to it.
-func (l layer) addRuntimes(cache string) error {
-	installs, _ := fs.Glob(os.DirFS(cache), "*/package-lock.json") // The pattern is well formed.
-	if len(installs) == 0 {
-		return fmt.Errorf(`%s has no runtime; run "berth runtime install"`, cache)
-	}
-	for _, each := range installs {
-		name := filepath.Dir(each)
-		target, err := os.Readlink(filepath.Join(cache, name))
-		if err != nil {
-			return err
-		}
-		l.put(filepath.Join(runtimesDir, name), entry{link: target})
-		if err := l.copyTree(filepath.Join(runtimesDir, target), filepath.Join(cache, target)); err != nil {
-			return err
-		}
-	}
-	return nil
+func (l layer) putBlob(kind string, sum []byte, size int64, blob entry) descriptor {
+	digest := fmt.Sprintf("sha256:%x", sum)
+	l.put("/blobs/"+strings.Replace(digest, ":", "/", 1), blob)
+	return descriptor{MediaType: "application/vnd.oci.image." + kind, Digest: digest, Size: size}
 }
 
-func isDynamicProgram(path string) bool {
-	file, err := elf.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return file.Section(".interp") != nil
-}
-
-func libraries(ctx context.Context, programs ...string) (paths []string, err error) {
-	printed, err := output(exec.CommandContext(ctx, "ldd", programs...))
-	for _, match := range linkedLibrary.FindAllStringSubmatch(printed, -1) {
-		paths = append(paths, match[1])
-	}
-	return paths, err
+func encode[T object | descriptor](document T) string {
+	encoded, _ := json.Marshal(document) // These hold only strings and numbers.
+	return string(encoded)
 }

@@ -5,7 +5,10 @@ package clustertest
 import (
 	"archive/tar"
 	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -88,6 +91,22 @@ func entryFor(file string, mode fs.FileMode) (entry, error) {
 	default:
 		return entry{source: file}, nil
 	}
+}
+
+// fingerprint changes when the layer would, and reads no file to tell.
+func (l layer) fingerprint() (string, error) {
+	digest := sha256.New()
+	for _, path := range slices.Sorted(maps.Keys(l)) {
+		fmt.Fprintln(digest, path, l[path])
+		if source := l[path].source; source != "" {
+			info, err := os.Stat(source)
+			if err != nil {
+				return "", err
+			}
+			fmt.Fprintln(digest, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
 }
 
 // save writes a tar archive to a file and to a digest. All in it is root's, and readable by anyone.

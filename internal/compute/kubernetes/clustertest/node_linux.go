@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"berth/internal/toolchain"
@@ -27,16 +28,16 @@ const (
 
 	// memoryDir is private to the namespaces, and goes with them.
 	memoryDir        = "/run"
+	containerdRoot   = memoryDir + "/containerd-root"
 	containerdSocket = memoryDir + "/containerd/containerd.sock"
 )
 
 // containerdConfig takes the directory of the network plugins and the cluster's.
 const containerdConfig = `version = 2
-root = "` + memoryDir + `/containerd-root"
 disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
 
 [plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "` + sandboxImage + `"
+sandbox_image = "` + baseImage + `"
 disable_cgroup = true
 disable_apparmor = true
 restrict_oom_score_adj = true
@@ -103,22 +104,25 @@ func startWithKubelet(ctx context.Context, dir string, files Files) (*Cluster, e
 	if err != nil {
 		return nil, err
 	}
-	// The image takes as long as the control plane, so they are made together.
-	const archive = memoryDir + "/images.tar"
-	defer os.Remove(archive)
-	assembled := make(chan error, 1)
-	go func() { assembled <- writeImages(ctx, archive, files) }()
-
+	scratch, err := os.MkdirTemp(memoryDir, "files")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	var (
+		building errgroup.Group
+		extra    map[string]string
+	)
+	building.Go(func() (err error) {
+		extra, err = files(ctx, scratch)
+		return err
+	})
 	c, err := Start(ctx, dir)
 	if err != nil {
-		return nil, errors.Join(err, <-assembled)
+		return nil, errors.Join(err, building.Wait())
 	}
-	err = errors.Join(c.startContainerd(ctx, programs), <-assembled)
-	if err == nil {
-		_, err = programs.control(ctx, "images", "import", archive)
-	}
-	if err == nil {
-		err = c.startKubelet(ctx)
+	if err = building.Wait(); err == nil {
+		err = c.startNode(ctx, programs, extra)
 	}
 	if err != nil {
 		c.Stop()
@@ -127,12 +131,30 @@ func startWithKubelet(ctx context.Context, dir string, files Files) (*Cluster, e
 	return c, nil
 }
 
+func (c *Cluster) startNode(ctx context.Context, programs nodePrograms, extra map[string]string) error {
+	base, err := c.restoreBaseImage(ctx, programs)
+	if err != nil {
+		return err
+	}
+	if err := c.startContainerd(ctx, programs, containerdRoot); err != nil {
+		return err
+	}
+	top := layer{}
+	for path, source := range extra {
+		top.put(path, entry{source: source})
+	}
+	if _, err := programs.importImage(ctx, Image, []string{"/usr/local/bin/berth"}, top, base); err != nil {
+		return err
+	}
+	return c.startKubelet(ctx)
+}
+
 // control runs containerd's client on what the kubelet sees.
 func (p nodePrograms) control(ctx context.Context, args ...string) (string, error) {
 	return output(exec.CommandContext(ctx, p.ctr, append([]string{"--address", containerdSocket, "--namespace", "k8s.io"}, args...)...))
 }
 
-func (c *Cluster) startContainerd(ctx context.Context, programs nodePrograms) error {
+func (c *Cluster) startContainerd(ctx context.Context, programs nodePrograms, root string) error {
 	err := c.write(map[string]string{
 		"containerd.toml":   fmt.Sprintf(containerdConfig, programs.networkPlugins, c.dir),
 		"cni/pods.conflist": networkConfig,
@@ -144,7 +166,7 @@ func (c *Cluster) startContainerd(ctx context.Context, programs nodePrograms) er
 	if err := os.Chmod(c.path("crun"), 0o700); err != nil {
 		return err
 	}
-	if err := c.launch(programs.containerd, "--config=containerd.toml"); err != nil {
+	if err := c.launch(programs.containerd, "--config=containerd.toml", "--root="+root); err != nil {
 		return err
 	}
 	return c.await(ctx, func(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -76,6 +77,14 @@ func (c *Cluster) launch(program string, args ...string) error {
 		c.processes = append(c.processes, p)
 	}
 	return err
+}
+
+// killFrom ends the programs that were launched after the first so many, the latest first.
+func (c *Cluster) killFrom(first int) {
+	for _, each := range slices.Backward(c.processes[first:]) {
+		each.kill()
+	}
+	c.processes = c.processes[:first]
 }
 
 // await repeats check until it passes, or one of the cluster's programs ends.
