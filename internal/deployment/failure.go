@@ -5,14 +5,16 @@ import (
 	"errors"
 
 	"berth/internal/compute"
+	"berth/internal/db"
 	"berth/internal/fault"
 )
 
 const logTailLines = 30
 
-// isFailure tells a rollout that went wrong from one that was cut short.
+// isFailure tells a rollout that went wrong from one that was cut short. Its
+// job tries again after an outage of the database.
 func isFailure(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken)
+	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) && !db.IsOutage(err)
 }
 
 // fail cleans up before it reports, so that "failed" also means that nothing is

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"berth/internal/agent"
+	"berth/internal/db"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
 	"berth/internal/fault"
@@ -32,7 +33,7 @@ func (s *Service) run(ctx context.Context, id string) error {
 // create ends the job if the Agent is refused, which leaves nothing to undo.
 func (s *Service) create(ctx context.Context, job Job) error {
 	err := s.write(ctx, job)
-	if err == nil || ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil || db.IsOutage(err) {
 		return err
 	}
 	s.Log.WarnContext(ctx, "provisioning refused", "job", job.ID, "error", err)

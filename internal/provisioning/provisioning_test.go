@@ -209,3 +209,18 @@ func TestAJobIsShownToItsRequesterAndToAdministratorsAlone(t *testing.T) {
 	require.NoError(t, ownErr)
 	assert.True(t, fault.Is(otherErr, fault.Forbidden), otherErr)
 }
+
+func TestAJobOutlastsAFullDisk(t *testing.T) {
+	for name, event := range map[string]string{"as the Agent is written": "INSERT ON agents", "in its deploy": "INSERT ON launches"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			mend := f.FillDiskAt(event)
+			job := f.start(f.Admin)
+			f.AwaitLog("disk is full")
+
+			mend()
+
+			assert.Equal(t, deployment.Succeeded, f.AwaitJob(job.ID).Status)
+		})
+	}
+}

@@ -43,6 +43,17 @@ func TestBerthsOwnErrorIsLoggedOnceAndNeverShown(t *testing.T) {
 	assert.Regexp(t, "injected fault.*"+reply.Text("meta.requestId"), s.Logs.String())
 }
 
+func TestAFullDiskIsAnOutageAndNoDefect(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.FillDiskAt("INSERT ON namespaces")
+
+	reply := s.Post("/namespaces", object{"name": "Support"})
+
+	assert.Contains(t, reply.Refused(fault.DependencyUnavailable), "disk is full")
+	assert.Regexp(t, "database or disk is full.*"+reply.Text("meta.requestId"), s.Logs.String())
+}
+
 func TestListsArePagedByCursor(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"berth/internal/audit"
+	"berth/internal/db"
 	"berth/internal/fault"
 )
 
@@ -72,7 +73,7 @@ type Failure struct {
 // the cause of an outage. Call it once for each error. A fault's own message
 // stays out of the log, since it can repeat what was typed.
 func Report(ctx context.Context, log *slog.Logger, route string, err error) Failure {
-	shown := fault.From(err)
+	shown := fault.From(db.Explain(err))
 	switch cause := shown.Unwrap(); {
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil: // The client left.
 	case shown.Code == fault.Internal:

@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -28,6 +29,12 @@ func (b *Berth) Await(agentID, what string, reached func() bool) {
 			require.FailNow(b.tb, "gave up waiting for "+what)
 		}
 	}
+}
+
+// AwaitLog waits until Berth has logged text.
+func (b *Berth) AwaitLog(text string) {
+	b.tb.Helper()
+	require.Eventually(b.tb, func() bool { return strings.Contains(b.Logs.String(), text) }, patience, 5*time.Millisecond, "Berth never logged %q", text)
 }
 
 // AwaitStatus waits until an Agent has the given status, and returns it.

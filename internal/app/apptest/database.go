@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -82,6 +83,15 @@ func (b *Berth) Trigger(event, body string) (remove func()) {
 func (b *Berth) FailWrites(event string) (mend func()) {
 	b.tb.Helper()
 	return b.Trigger(`BEFORE `+event, `SELECT RAISE(ABORT, 'injected fault')`)
+}
+
+// FillDiskAt is [Berth.FailWrites] with the error that SQLite gives on a full
+// disk, which it also gives for a table that has run out of row IDs.
+func (b *Berth) FillDiskAt(event string) (mend func()) {
+	b.tb.Helper()
+	b.Exec(`CREATE TABLE IF NOT EXISTS exhausted (id INTEGER PRIMARY KEY AUTOINCREMENT)`)
+	b.Exec(`INSERT OR IGNORE INTO exhausted VALUES (?)`, int64(math.MaxInt64))
+	return b.Trigger(`BEFORE `+event, `INSERT INTO exhausted VALUES (NULL)`)
 }
 
 // Logs collects what Berth logs.
