@@ -2,7 +2,6 @@ package chat_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -189,8 +188,9 @@ func TestAnAnswerThatCouldNotBeSavedIsNeitherLostNorInTheWay(t *testing.T) {
 	c := newTalk(t, nil)
 	mend := c.FailWrites("UPDATE ON chat_turns")
 	first := c.awaitEnd(c.send("first"))
-	require.Equal(t, chat.Answered, first.State)
-	c.Await(c.agentID, "the save to fail", func() bool { return strings.Contains(c.Logs.String(), "chat turn not saved") })
+	require.Equal(t, chat.Failed, first.State, "a restart would lose it, so it must not pass for saved")
+	assert.Contains(t, first.Failure, "could not save")
+	assert.Equal(t, harnesstest.ReplyTo("first"), first.Reply)
 	mend()
 
 	second := c.awaitEnd(c.send("second"))

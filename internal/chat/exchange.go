@@ -55,8 +55,7 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 			s.Log.WarnContext(ctx, "chat turn failed", "agent", e.agentID, "error", e.redactor.String(err.Error()))
 		}
 		s.lapseAll(context.WithoutCancel(ctx), e)
-		e.end(err, ctx.Err() != nil)
-		s.finish(context.WithoutCancel(ctx), e)
+		s.finish(context.WithoutCancel(ctx), e, e.outcome(err, ctx.Err() != nil))
 	})
 }
 
@@ -67,14 +66,19 @@ func (s *Service) runtimeTurn(e *exchange) harness.Turn {
 	}
 }
 
-// finish saves an ended turn. If it cannot, the exchange stays to be read, and
-// the conversation's next message saves it.
-func (s *Service) finish(ctx context.Context, e *exchange) {
+// finish shows a turn as answered only once it is saved. If it cannot be, the
+// exchange stays to be read, and the conversation's next message saves it.
+func (s *Service) finish(ctx context.Context, e *exchange, turn Turn) {
 	defer s.Agents.Changes.Notify(e.agentID)
-	if err := s.save(ctx, e.soFar()); err != nil {
+	if err := s.save(ctx, turn); err != nil {
 		s.Log.ErrorContext(ctx, "chat turn not saved", "agent", e.agentID, "error", err)
+		if turn.State == Answered {
+			turn.State, turn.Failure = Failed, "The Agent answered, but Berth could not save the answer. Copy it if you need it"
+		}
+		e.end(turn)
 		return
 	}
+	e.end(turn)
 	s.answering.CompareAndDelete(e.conversation, e)
 }
 
@@ -124,15 +128,22 @@ func (e *exchange) soFar() Turn {
 	return turn
 }
 
-// end makes the turn what is kept, once the runtime has ended it with err.
-func (e *exchange) end(err error, stopped bool) {
+func (e *exchange) end(turn Turn) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	turn := &e.turn
+	e.turn = turn
+}
+
+// outcome is the turn as it is kept, once the runtime has ended it with err.
+func (e *exchange) outcome(err error, stopped bool) Turn {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	turn := e.turn
+	turn.Tools, turn.Approvals = slices.Clone(turn.Tools), slices.Clone(turn.Approvals)
 	switch {
 	case err == nil:
 		turn.State, turn.Reply = Answered, e.redactor.String(turn.Reply)
-		return
+		return turn
 	case stopped:
 		turn.State = Stopped
 	case fault.Is(err, fault.Internal):
@@ -146,6 +157,7 @@ func (e *exchange) end(err error, stopped bool) {
 			turn.Tools[i].State = harness.ToolFailed
 		}
 	}
+	return turn
 }
 
 // maskCutShort masks a text that may end in the middle of a Secret. An ending
