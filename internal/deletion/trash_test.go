@@ -149,6 +149,25 @@ func TestARestoreSaysThatTheFilesWereGoneAndLeavesAForeignDirectory(t *testing.T
 	assert.Equal(t, []string{"its files, which were not in the trash"}, s.restore(a.ID).Dropped)
 }
 
+func TestAnAgentDeletedInItsFirstDeployComesBackWithoutItsHalfMadeFiles(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	a := s.Agent("Triage")
+	arrived, _ := s.driver.Hold(apptest.BeforeStart)
+	_, err := s.Deployments.Deploy(t.Context(), s.Admin, s.Namespace, a.ID)
+	require.NoError(t, err)
+	<-arrived
+	s.DeleteAgent(a.ID)
+	require.NotEmpty(t, s.Trashed(a.ID))
+
+	s.restore(a.ID)
+
+	s.Await(a.ID, "its directory to go", func() bool {
+		_, err := os.Lstat(s.AgentPath(a.ID))
+		return err != nil && len(s.Trashed(a.ID)) == 0
+	})
+}
+
 func TestOnlyAnOwnerOrAnAdminWhoMayUseItsSecretsRestoresAnAgent(t *testing.T) {
 	t.Parallel()
 	b, _ := start(t)

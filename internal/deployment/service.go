@@ -173,6 +173,15 @@ func (s *Service) Withdraw(ctx context.Context, a agent.Agent) error {
 	return s.recordStopped(ctx, a.ID)
 }
 
+// ClearUp queues the removal of whatever a first deploy had made when the Agent was
+// deleted. It is part of restoring, which has authorized it.
+func (s *Service) ClearUp(ctx context.Context, a agent.Agent) error {
+	if a.ActiveRevisionID != "" {
+		return nil
+	}
+	return s.Jobs.Enqueue(ctx, reconcileJob, a.ID)
+}
+
 // CheckModel repeats the active version's model call and records the result as
 // its warning.
 func (s *Service) CheckModel(ctx context.Context, actor access.Actor, namespaceID, agentID string) (Version, error) {
