@@ -54,9 +54,14 @@ func (w Workspace) Prepare(ctx context.Context, self Identity, grants []reposito
 }
 
 // cloneScript makes the clone "$1" of "$2" whole or not at all. Whatever else is
-// in its place is moved aside, since it may be the Agent's work.
+// in its place is moved aside, since it may be the Agent's work. A clone
+// that cannot be written to, as on a full disk, is still a clone.
 const cloneScript = `
-if git config --file "$1/.git/config" remote.origin.url "$2" 2>/dev/null; then exit; fi
+settings=$1/.git/config
+if [ -f "$settings" ] && remote=$(git config --file "$settings" --default '' remote.origin.url 2>/dev/null); then
+	[ "$remote" = "$2" ] || git config --file "$settings" remote.origin.url "$2"
+	exit
+fi
 rm -rf "$1.incoming"
 git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=300 clone --progress -- "$2" "$1.incoming"
 if [ -e "$1" ] || [ -L "$1" ]; then mv "$1" "$(mktemp -d "$1.kept-XXXXXX")"; fi

@@ -43,6 +43,18 @@ func TestDeployClonesEachRepositoryWhateverItsDefaultBranch(t *testing.T) {
 	assert.Contains(t, index, repository.BranchPrefix(a.ID))
 }
 
+func TestACloneThatAKilledGitLeftLockedStaysInItsPlace(t *testing.T) {
+	t.Parallel()
+	site := newSite(t, "")
+	dir := checkout.Dir(site.Repository("api", gittest.New(t).Repo("api").URL).ID)
+	a := site.RunningAgentWith("Triage", repository.Read, "api")
+	site.Shell(a.ID, `cd "$1"; echo Unsaved >README.md; touch .git/config.lock`, dir)
+
+	require.Nil(t, site.Deploy(a.ID).Error)
+
+	assert.Equal(t, "Unsaved", site.Shell(a.ID, `cat "$1/README.md"`, dir))
+}
+
 func TestARedeployKeepsLocalWorkAndNeedsNoHost(t *testing.T) {
 	t.Parallel()
 	site, host := newSite(t, ""), gittest.New(t)
