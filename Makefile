@@ -6,8 +6,12 @@ CONTAINERD := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/berth/containerd
 HTMX := node_modules/htmx.org
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PACKAGES ?= ./...
+SEED ?= 1
+FAULTS ?= 1000
+FUZZTIME ?= 20s
 
-.PHONY: run build generate test test-full test-tools lint dist fixture bench screenshots third-party
+.PHONY: run build generate test test-full test-race test-tools soak fuzz lint dist fixture bench screenshots third-party
 
 # Flags for the server go in ARGS, as in: make run ARGS="--listen 127.0.0.1:9000"
 run: build
@@ -26,6 +30,20 @@ test: test-tools
 test-full: test-tools $(CONTAINERD)
 	scripts/need iproute2 ip /usr/sbin/ip
 	go test -count=1 -timeout 40m -tags full ./...
+
+# The race detector needs cgo, and so a C compiler. For some packages only: make test-race PACKAGES=./soak
+test-race: test-tools
+	CGO_ENABLED=1 go test -count=1 -timeout 60m -race $(PACKAGES)
+
+# For another run: make soak SEED=7 FAULTS=200
+soak:
+	go test -count=1 -timeout 0 -v ./soak -run TestFaultsBreakNoPromise -seed $(SEED) -faults $(FAULTS)
+
+# Go fuzzes one target at a time. For longer: make fuzz FUZZTIME=5m
+fuzz:
+	grep -rHo --include=fuzz_test.go '^func Fuzz[[:alnum:]]*' internal | while IFS=': ' read -r file _ target; do \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 test-tools: build node_modules
 	scripts/need chromium chromium chromium-browser google-chrome

@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -22,18 +24,26 @@ const insideVariable = "LOOPBACKTEST_INSIDE"
 //
 // The tests run in a new process, so a prepare step can leave its results only
 // on disk or in the environment.
-func Main(m *testing.M, prepare ...func(context.Context) error) {
+func Main(m *testing.M, prepare ...func(context.Context) error) { run(m, nil, prepare) }
+
+// MainWithDisk is [Main] for tests that fill a disk. They find an empty one of
+// size bytes at dir, which no other process sees.
+func MainWithDisk(m *testing.M, dir string, size int) {
+	run(m, []string{"--size", strconv.Itoa(size), "--tmpfs", dir}, nil)
+}
+
+func run(m *testing.M, mounts []string, prepare []func(context.Context) error) {
 	if os.Getenv(insideVariable) != "" {
 		os.Exit(m.Run())
 	}
-	err := enter(context.Background(), prepare)
+	err := enter(context.Background(), mounts, prepare)
 	fmt.Fprintln(os.Stderr, "loopbacktest:", err)
 	os.Exit(1)
 }
 
 // enter replaces this process with bubblewrap, which passes on the exit status
 // of the tests. It returns only on failure.
-func enter(ctx context.Context, prepare []func(context.Context) error) error {
+func enter(ctx context.Context, mounts []string, prepare []func(context.Context) error) error {
 	for _, step := range prepare {
 		if err := step(ctx); err != nil {
 			return err
@@ -51,6 +61,6 @@ func enter(ctx context.Context, prepare []func(context.Context) error) error {
 	if err != nil {
 		return err
 	}
-	command := []string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "--", self}
-	return syscall.Exec(bwrap, append(command, os.Args[1:]...), append(os.Environ(), insideVariable+"=1"))
+	command := slices.Concat([]string{bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"}, mounts, []string{"--", self}, os.Args[1:])
+	return syscall.Exec(bwrap, command, append(os.Environ(), insideVariable+"=1"))
 }
