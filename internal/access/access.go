@@ -7,12 +7,17 @@
 // migrations, and the iam package has the operations that change the rest.
 package access
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Actor is whoever an operation is done for. The zero Actor may do nothing.
 type Actor struct {
 	ID   string
 	Name string
+	// KeyExpiresAt is set if the actor came with an API key that expires.
+	KeyExpiresAt time.Time
 }
 
 // Cleanup is Berth removing what a draft, a failed provisioning or a deleted Agent

@@ -1,6 +1,7 @@
 package account_test
 
 import (
+	"fmt"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/argon2"
 
 	"berth/internal/access"
 	"berth/internal/account"
@@ -221,4 +223,34 @@ func TestAKeyAdministersUntilAnAdministratorRevokesIt(t *testing.T) {
 	_, err = f.Accounts.KeyActor(t.Context(), token)
 	faulttest.Require(t, err, fault.Unauthenticated)
 	faulttest.Require(t, f.Accounts.RevokeKey(t.Context(), f.Admin, id), fault.NotFound)
+}
+
+func TestNoKeyOutlastsTheKeyThatMadeIt(t *testing.T) {
+	t.Parallel()
+	f := unclaimed(t)
+	first, err := f.Accounts.IssueAdminKey(t.Context(), account.KeyInput{Name: "CI", ExpiresIn: new(int64(3600))})
+	require.NoError(t, err)
+	holder, err := f.Accounts.KeyActor(t.Context(), first.Value)
+	require.NoError(t, err)
+	expiry := func(seconds *int64) *time.Time {
+		next, err := f.Accounts.IssueServiceKey(t.Context(), holder, holder.ID, account.KeyInput{Name: "Next", ExpiresIn: seconds})
+		require.NoError(t, err)
+		return next.ExpiresAt
+	}
+
+	assert.Equal(t, first.ExpiresAt, expiry(nil))
+	assert.Equal(t, first.ExpiresAt, expiry(new(int64(7200))))
+	assert.Less(t, *expiry(new(int64(60))), *first.ExpiresAt)
+}
+
+func TestAPasswordIsStoredAsItsArgon2idHash(t *testing.T) {
+	t.Parallel()
+	f, _ := claimed(t)
+	stored, err := db.Get(t.Context(), f.Installation.DB, nil, db.Column[string], `SELECT password_hash FROM people WHERE password_hash <> ''`)
+	require.NoError(t, err)
+	var salt, key []byte
+	_, err = fmt.Sscanf(stored, "argon2id m=19456 t=2 salt=%x key=%x", &salt, &key)
+	require.NoError(t, err)
+
+	assert.Equal(t, argon2.IDKey([]byte(password), salt, 2, 19456, 1, 32), key)
 }

@@ -41,7 +41,7 @@ type IssuedKey struct {
 // KeyInput is a new API key.
 type KeyInput struct {
 	Name      string `json:"name"`
-	ExpiresIn *int64 `json:"expiresIn,omitempty" doc:"In seconds. Without it the key never expires."`
+	ExpiresIn *int64 `json:"expiresIn,omitempty" doc:"In seconds. Without it the key never expires. It ends no later than a key that it was made with."`
 }
 
 // IssueAdminKey returns a new API key, for someone with access to the data
@@ -99,8 +99,13 @@ var errUnknownKey = fault.New(fault.Unauthenticated, "This API key is unknown, e
 
 // KeyActor returns the owner of an API key.
 func (s *Service) KeyActor(ctx context.Context, token string) (access.Actor, error) {
-	return db.Get(ctx, s.DB, errUnknownKey, scanActor, `
-		SELECT principals.id, principals.name FROM api_keys JOIN principals ON principals.id = principal_id
+	return db.Get(ctx, s.DB, errUnknownKey, func(row db.Row) (actor access.Actor, err error) {
+		var expiresAt sql.NullTime
+		err = row.Scan(&actor.ID, &actor.Name, &expiresAt)
+		actor.KeyExpiresAt = expiresAt.Time
+		return actor, err
+	}, `
+		SELECT principals.id, principals.name, expires_at FROM api_keys JOIN principals ON principals.id = principal_id
 		WHERE token_hash = ? AND (expires_at IS NULL OR expires_at > ?)`, hashToken(strings.TrimSpace(token)), time.Now())
 }
 

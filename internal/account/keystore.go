@@ -26,17 +26,25 @@ func (in KeyInput) check() error {
 	return fault.Join(naming.Check("Key name", in.Name), lifetimeErr)
 }
 
+// expiry is nil for a key that never expires. None outlasts the key that made
+// it, or whoever found that one could keep its access for good.
+func (in KeyInput) expiry(now time.Time, issuer access.Actor) (at *time.Time) {
+	if in.ExpiresIn != nil {
+		at = new(now.Add(time.Duration(*in.ExpiresIn) * time.Second))
+	}
+	if limit := issuer.KeyExpiresAt; !limit.IsZero() && (at == nil || at.After(limit)) {
+		return &limit
+	}
+	return at
+}
+
 func (s *Service) addKey(ctx context.Context, issuer access.Actor, principalID string, in KeyInput) (issued IssuedKey, err error) {
 	if err := in.check(); err != nil {
 		return issued, err
 	}
 	id, now, value := naming.NewID("key"), time.Now(), newToken(keyPrefix)
-	var expiresAt *time.Time
-	if in.ExpiresIn != nil {
-		expiresAt = new(now.Add(time.Duration(*in.ExpiresIn) * time.Second))
-	}
 	err = s.DB.Exec(ctx, `INSERT INTO api_keys (id, principal_id, issuer_id, name, token_hash, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		id, principalID, issuer.ID, in.Name, hashToken(value), expiresAt, now)
+		id, principalID, issuer.ID, in.Name, hashToken(value), in.expiry(now, issuer), now)
 	if err != nil {
 		return issued, err
 	}

@@ -60,7 +60,7 @@ func disablePerson(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.done("Disabled "+person.Email+". Their sessions and API keys have ended", r.personLink(person.ID))
+	return r.done("Disabled "+person.Email+". Their sessions and their own API keys have ended", r.personLink(person.ID))
 }
 
 func enablePerson(r *request) error {
