@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
+	"berth/internal/account"
 	"berth/internal/app"
 	"berth/internal/app/apptest"
 	"berth/internal/chat"
@@ -223,4 +224,18 @@ func TestChatNeedsAMessageAndThePermissionToOperate(t *testing.T) {
 	for _, err := range []error{sendErr, historyErr, latestErr, c.Chats.Stop(t.Context(), c.actor, c.Namespace, c.agentID, session)} {
 		faulttest.Require(t, err, fault.Forbidden)
 	}
+}
+
+func TestATurnEndsWhenItsPersonIsDisabled(t *testing.T) {
+	t.Parallel()
+	c := newTalk(t, nil)
+	person, err := c.Accounts.Invite(t.Context(), c.Admin, account.Invitation{Email: "ada@example.com", RoleID: access.Operator, NamespaceID: c.Namespace})
+	require.NoError(t, err)
+	c.actor = person.Actor()
+	c.awaitReply(c.send(harnesstest.Hang), harnesstest.HangReply)
+
+	_, err = c.Accounts.SetDisabled(t.Context(), c.Admin, person.ID, true)
+	require.NoError(t, err)
+
+	c.Poll("the turn's end", func() bool { return c.Count(`chat_turns WHERE state = ?`, chat.Stopped) == 1 })
 }

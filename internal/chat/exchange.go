@@ -47,6 +47,8 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 	s.Agents.Changes.Notify(e.agentID)
 	s.running.Go(func() {
 		defer e.cancel()
+		ctx, unwatch := s.whileItsOwnerOperates(ctx, e)
+		defer unwatch()
 		err := e.to.Runtime.Converse(ctx, e.to, s.runtimeTurn(e), func(event harness.Event) {
 			e.record(event)
 			s.Agents.Changes.Notify(e.agentID)
@@ -56,6 +58,18 @@ func (s *Service) begin(ctx context.Context, e *exchange, turn Turn) {
 		}
 		s.lapseAll(context.WithoutCancel(ctx), e)
 		s.finish(context.WithoutCancel(ctx), e, e.outcome(err, ctx.Err() != nil))
+	})
+}
+
+// whileItsOwnerOperates ends a turn whose owner has lost the Agent, since nobody
+// else can see or stop it. A Room's turns are still the other operators'.
+func (s *Service) whileItsOwnerOperates(ctx context.Context, e *exchange) (_ context.Context, unwatch func()) {
+	if e.isInRoom() {
+		return ctx, func() {}
+	}
+	return s.Agents.Access.While(ctx, func(ctx context.Context) error {
+		// A database that is away has taken nothing from anyone.
+		return fault.Ignore(s.Agents.Access.Foresee(ctx, e.sender, access.Operate, access.Agent(e.namespaceID, e.agentID)), fault.Internal)
 	})
 }
 
@@ -95,10 +109,9 @@ func (c conversation) runtimeSession() string {
 }
 
 // belongsTo reports whether the conversation is that of someone who may operate the Agent.
-func (e *exchange) belongsTo(actorID string) bool {
-	isInRoom := e.ownerID != e.sender.ID
-	return isInRoom || e.ownerID == actorID
-}
+func (e *exchange) belongsTo(actorID string) bool { return e.isInRoom() || e.ownerID == actorID }
+
+func (e *exchange) isInRoom() bool { return e.ownerID != e.sender.ID }
 
 func (e *exchange) record(event harness.Event) {
 	e.mu.Lock()
