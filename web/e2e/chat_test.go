@@ -30,6 +30,30 @@ func TestAnAnswerStreamsThroughAReloadAndCanBeStopped(t *testing.T) {
 	p.see("No messages yet")
 }
 
+func TestAMessageSentWhileTheLastIsOnItsWayIsSentOrRefusedAloud(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{})
+	between := newProxy(t, site)
+	p := signedIn(t, site, between.url, "/agents/"+site.RunningAgent("Quick").ID+"/chat")
+	held, release := between.holdNextReply()
+	p.fill("Message", "first")
+	p.pressEnter()
+	<-held
+	p.seeIn(".turn:not([data-state=answering])", harnesstest.ReplyTo("first"))
+
+	p.fill("Message", harnesstest.Hang)
+	p.pressEnter()
+	release()
+	p.see(harnesstest.HangReply)
+	p.await(`field("Message").value === ""`)
+
+	p.expectStatus(http.StatusConflict)
+	p.fill("Message", "third")
+	p.pressEnter()
+	p.seeIn("#toasts", "still answering")
+	require.Equal(t, "third", p.value("Message"))
+}
+
 func TestAMessageSentAfterTheSessionEndedStaysInItsBox(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t, webtest.Options{})
