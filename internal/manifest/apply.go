@@ -14,11 +14,11 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/fault"
+	"berth/internal/outbound"
 	"berth/internal/workspace"
 )
 
-// timeLimit bounds the transaction. Registering an address looks up its host,
-// and a slow name server must not keep everyone else from writing.
+// timeLimit bounds the transaction, during which nobody else can write.
 const timeLimit = 30 * time.Second
 
 // Input is what to apply.
@@ -67,6 +67,7 @@ func (s *Service) Apply(ctx context.Context, actor access.Actor, namespaceID str
 	if err := before.readNamedFiles(ctx, entries); err != nil {
 		return nil, err
 	}
+	ctx = outbound.LookUp(ctx, addressesIn(entries))
 	var edits []edit
 	transact := func(ctx context.Context, keep func() bool) error {
 		return s.DB.Write(ctx, func(ctx context.Context) (err error) {
@@ -92,6 +93,21 @@ func (s *Service) Apply(ctx context.Context, actor access.Actor, namespaceID str
 	ctx = context.WithoutCancel(ctx)
 	err = before.withEdits(ctx, edits, func() error { return transact(ctx, func() bool { return true }) })
 	return changes, err
+}
+
+// addressesIn lists the typed addresses that writing the entries will check.
+func addressesIn(entries []entry) (addresses []string) {
+	for _, e := range entries {
+		switch d := e.document.(type) {
+		case *Source:
+			addresses = append(addresses, d.BaseURL)
+		case *Server:
+			addresses = append(addresses, d.URL)
+		case *Repository:
+			addresses = append(addresses, d.URL)
+		}
+	}
+	return addresses
 }
 
 func (s *scope) readNamedFiles(ctx context.Context, entries []entry) error {

@@ -22,7 +22,6 @@ import (
 )
 
 const (
-	lookupTimeout  = 3 * time.Second
 	connectTimeout = 10 * time.Second
 	idleTimeout    = 30 * time.Second
 	maxIdleConns   = 16
@@ -102,17 +101,6 @@ func (g *Guard) Check(ctx context.Context, rawURL string, reach Reach) error {
 		}
 	}
 	return refusal
-}
-
-// resolve returns the addresses of host, or none if they cannot be found.
-func resolve(ctx context.Context, host string) []netip.Addr {
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return []netip.Addr{ip}
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	return addresses
 }
 
 // newTransport ignores the proxy variables: behind a proxy the guard would see

@@ -1,6 +1,7 @@
 package outbound_test
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -117,4 +118,22 @@ func TestCheckWantsAnHTTPURL(t *testing.T) {
 	for _, typed := range []string{"", "/v1", "http://", "file:///notes.txt", "http://[::1"} {
 		assert.True(t, fault.Is(guard.Check(t.Context(), typed, outbound.Private), fault.InvalidRequest), typed)
 	}
+}
+
+func TestAHostThatWasLookedUpAheadIsCheckedWithoutTheNameServer(t *testing.T) {
+	var questions atomic.Int32
+	usual := net.DefaultResolver
+	defer func() { net.DefaultResolver = usual }()
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		questions.Add(1)
+		return nil, net.ErrClosed
+	}}
+	guard := outbound.NewGuard(outbound.Options{})
+
+	ctx := outbound.LookUp(t.Context(), []string{" Git.test/acme/api", "http://localhost:11434", "", "http://["})
+	require.Positive(t, questions.Swap(0))
+
+	require.NoError(t, guard.Check(ctx, "https://git.test/acme/api", outbound.Public))
+	require.ErrorIs(t, guard.Check(ctx, "http://localhost:11434/v1", outbound.Public), outbound.ErrRefused)
+	assert.Zero(t, questions.Load())
 }
