@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"berth/internal/access"
@@ -22,6 +23,9 @@ func (s *Service) checkPlugins(values json.RawMessage, o Options) error {
 		return err
 	}
 	var problems []error
+	if slices.ContainsFunc(slices.Collect(maps.Values(o.Plugins)), func(p plugin.Selection) bool { return p.Enabled }) {
+		problems = append(problems, fault.Under("/configuration", configuration.CheckCodexKeepsPlugins(values)))
+	}
 	for _, id := range o.Plugins.IDs(plugin.Hosted) {
 		if o.Plugins[id].Enabled && !o.HarnessAuth.Is(MethodAccessToken) {
 			problems = append(problems, fault.Invalid(pluginPath(id),

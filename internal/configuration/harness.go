@@ -101,6 +101,21 @@ func (d Document) prune(edit *jsondoc.Editor, path jsondoc.Path) {
 	edit.Remove(path)
 }
 
+// CheckCodexKeepsPlugins refuses a tool policy for Codex beside plugins. The gateway
+// cannot apply one to Codex's own tools, so it would switch the plugins off instead.
+func CheckCodexKeepsPlugins(values json.RawMessage) error {
+	doc, err := ParseDocument(string(values))
+	if err != nil || doc.Harness() != harness.Codex {
+		return nil //nolint:nilerr // Check reports values that do not parse
+	}
+	for _, path := range []jsondoc.Path{{"tools", "allow"}, {"tools", "deny"}} {
+		if len(doc.at(path).Children()) > 0 {
+			return refuseAt(path, "Codex cannot use plugins while the Configuration has %s. Remove that, or turn the plugins off", path)
+		}
+	}
+	return nil
+}
+
 // plainKeys are what the starter and the model rules write. A star is any key.
 // Fallback models are not among them: Codex by itself has none.
 var plainKeys = []string{

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +39,22 @@ func TestPluginsThatCouldNotWorkAreRefusedBeforeAnyWrite(t *testing.T) {
 		assert.True(t, f.Has("#plugins-json[open]"))
 		assert.Zero(t, s.holdings())
 	}
+}
+
+func TestAToolPolicyThatWouldSwitchCodexsPluginsOffIsRefusedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	notes, _ := s.notes("")
+	f := s.filledForm().pick("Codex")
+	f.Fill(configJSON, strings.Replace(f.Value(configJSON), "{", `{"tools": {"deny": ["nodes"]},`, 1))
+	f.Fill(pluginsJSON, `{"`+notes+`": {enabled: true}}`).Fill(apiKey, apptest.Key)
+
+	f.refused()
+	assert.Contains(t, f.Error(configJSON), "while the Configuration has tools.deny")
+	assert.Zero(t, s.holdings())
+
+	f.Fill(pluginsJSON, `{"`+notes+`": {enabled: false}}`).Fill(apiKey, apptest.Key)
+	f.create()
 }
 
 func TestTheDialogMarksAPluginOfAnotherHarnessAndCanRemoveIt(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"berth/internal/compute"
 	"berth/internal/harness"
 	"berth/internal/harness/openclaw/openclawtest"
 	"berth/internal/plugin"
@@ -36,13 +35,4 @@ func TestCodexGetsThePluginsAndTheGatewayGetsSlack(t *testing.T) {
 	assert.Empty(t, setting(t, gateway, "mcp"))
 	assert.JSONEq(t, `["codex","slack"]`, setting(t, gateway, "plugins.allow"))
 	assert.Subset(t, gateway.Command, []string{"/a/state/npm/projects/codex", "/a/state/npm/projects/slack"})
-}
-
-func TestAToolPolicyThatWouldSwitchThePluginsOffIsRefused(t *testing.T) {
-	spec := withNotesAndSlack(custom, "http://127.0.0.1:1/mcp")
-	spec.Values = json.RawMessage(`{"tools":{"deny":["nodes"]}}`)
-
-	_, err := runtimeIn(userCache(t)).Launch(spec, compute.Placement{})
-
-	assert.ErrorContains(t, err, "a gateway that has tools.deny")
 }

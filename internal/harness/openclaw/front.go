@@ -2,14 +2,11 @@ package openclaw
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"berth/internal/compute"
-	"berth/internal/fault"
 	"berth/internal/harness"
-	"berth/internal/plugin"
 	"berth/internal/provider"
 )
 
@@ -21,9 +18,6 @@ const codexID = string(harness.Codex)
 // at.CompanionPort, presenting spec.Token. The model key and the Agent's plugins
 // are for Codex alone. codexProvider is its own ID for the Agent's provider.
 func (h *Harness) LaunchFront(spec harness.Spec, at compute.Placement, codexProvider string) (compute.Process, error) {
-	if err := checkCodexKeepsPlugins(spec); err != nil {
-		return compute.Process{}, err
-	}
 	spec.ModelKey, spec.Plugins, spec.Servers = "", nil, nil
 	gateway, err := h.launch(spec, at, func(config object) {
 		applyCodexPlugin(config, at)
@@ -33,23 +27,6 @@ func (h *Harness) LaunchFront(spec harness.Spec, at compute.Placement, codexProv
 		return compute.Process{}, err
 	}
 	return h.withOfficialPlugin(gateway, at, codexPlugin)
-}
-
-// checkCodexKeepsPlugins refuses a tool policy beside plugins. The gateway cannot
-// apply one to Codex's own tools, so it would switch the plugins off instead.
-func checkCodexKeepsPlugins(spec harness.Spec) error {
-	enabled := slices.ContainsFunc(slices.Collect(maps.Values(spec.Plugins)), func(s plugin.Selection) bool { return s.Enabled })
-	config, err := decodeValues(spec.Values)
-	if err != nil || !enabled {
-		return err
-	}
-	for _, key := range []string{"allow", "deny"} {
-		if len(list(section(config, "tools"), key)) > 0 {
-			return fault.New(fault.InvalidRequest,
-				"Codex cannot use plugins behind a gateway that has tools.%s. Remove that from the Configuration, or turn the plugins off", key)
-		}
-	}
-	return nil
 }
 
 func applyCodexPlugin(config object, at compute.Placement) {
