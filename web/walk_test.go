@@ -85,24 +85,20 @@ func (w walk) refuses(t *testing.T, route string) {
 		refusal := w.sameRefusal(t, client, route, s, noTarget, nothing)
 		assert.Equal(t, http.StatusForbidden, refusal.Status, who)
 		assert.Contains(t, refusal.Body, "can give it to you", who)
-		w.assertAudited(t, route, refusal)
+		w.assertAudited(t, refusal)
 	}
 	if c.rank > viewer {
 		refusal := w.sameRefusal(t, lookerOn, route, s, noTarget)
 		assert.Equal(t, http.StatusForbidden, refusal.Status, "a Viewer")
-		w.assertAudited(t, route, refusal)
+		w.assertAudited(t, refusal)
 	}
 	assert.Equal(t, before, everything(t, w.site), "a refusal changed something")
 }
 
-// assertAudited also keeps an Agent's pages, which ask several operations, from recording one refusal twice.
-func (w walk) assertAudited(t *testing.T, route string, refusal apitest.Reply) {
+// assertAudited also keeps a page that asks several operations from recording one refusal twice.
+func (w walk) assertAudited(t *testing.T, refusal apitest.Reply) {
 	t.Helper()
-	records := w.site.Count(`audit_events WHERE request_id = ? AND outcome = 'refused'`, refusal.Header.Get(echo.HeaderXRequestID))
-	assert.Positive(t, records)
-	if strings.Contains(route, "/console/agents/:id") {
-		assert.Equal(t, 1, records)
-	}
+	assert.Equal(t, 1, w.site.Count(`audit_events WHERE request_id = ? AND outcome = 'refused'`, refusal.Header.Get(echo.HeaderXRequestID)))
 }
 
 func (w walk) admits(t *testing.T, route string) {

@@ -61,6 +61,11 @@ func (s *Service) standingOf(ctx context.Context, actor access.Actor, namespaceI
 		s.unanswered(ctx, "permissions", err)
 	case err != nil && !fault.Is(err, fault.Forbidden):
 		return standing, err
+	case editedID == "" && err != nil:
+		// That refusal is on record already, and this words it for the form.
+		if err := s.Access.Foresee(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {
+			return standing, err
+		}
 	case editedID == "" && !standing.Permissions.Agents.Create:
 		// This words the refusal and audits it.
 		if err := s.Access.Require(ctx, actor, access.Create, access.Agent(namespaceID, "")); err != nil {

@@ -64,6 +64,9 @@ func (r *request) postedRole() (name string, permissions access.Permissions) {
 }
 
 func (r *request) renderSavedRole(refusal error) error {
+	if isDenial(refusal) && !r.may(access.Administer, r.home()) {
+		return refusal // Reading the Role could be refused, and audited, a second time.
+	}
 	role, err := r.app.IAM.Role(r.ctx, r.actor, r.home(), access.Role(r.id()))
 	if err != nil {
 		return cmp.Or(refusal, err) // A refusal reads the same whether or not the Role exists.
