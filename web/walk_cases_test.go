@@ -74,6 +74,9 @@ var guardedRoutes = withAccessRoutes(map[string]guardedRoute{
 	"GET" + inNamespace + "/agent-capabilities": {rank: namespaceAdmin, status: ok},
 	"GET" + inNamespace + "/workspace-defaults": {rank: namespaceAdmin, status: ok},
 
+	"POST" + inNamespace + "/drafts":            {rank: namespaceAdmin, status: created, body: `{"name":"$unique","value":"a"}`},
+	"DELETE" + inNamespace + "/drafts/:draftId": {rank: viewer, status: noContent},
+
 	"GET" + inNamespace + "/secrets":                {rank: viewer, status: ok},
 	"POST" + inNamespace + "/secrets":               {rank: namespaceAdmin, status: created, body: `{"name":"$unique","value":"a"}`},
 	"GET" + inNamespace + "/secrets/:secretId":      {rank: viewer, status: ok},

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/harness/harnesstest"
@@ -72,8 +73,10 @@ func TestAKeyGoesBehindTheGatewayUnlessToldOtherwise(t *testing.T) {
 func TestACreateThatFailsLeavesNothing(t *testing.T) {
 	s := serve(t)
 	s.Agent("Taken")
+	admin := s
+	s = s.as(s.Actor("Who may not delete Secrets", access.Builder, access.Namespace(s.Namespace)))
 	rows := func() []int {
-		return []int{s.Count("agents"), s.Count("secrets"), s.Count("credential_sources"), s.Count("configurations")}
+		return []int{s.Count("agents"), s.Count("secrets"), s.Count("credential_sources"), s.Count("configurations"), s.Count("drafts")}
 	}
 	before := rows()
 	create := []string{"agent", "create", "--provider", "openai", "--model", apptest.OpenAIModel(), "--key-stdin"}
@@ -101,7 +104,10 @@ func TestACreateThatFailsLeavesNothing(t *testing.T) {
 	mend()
 	assert.Equal(t, before, rows())
 
-	assert.Contains(t, s.fails(remote.ExitWorkFailed, "agent", "deploy", "Taken"), "Version 1 of “Taken” did not deploy")
+	s.piped(apptest.Key, append(create, "Wren", "--no-deploy")...)
+	assert.Equal(t, []int{2, 2, 1, 2, 0}, rows(), "a create that works keeps all but its draft")
+
+	assert.Contains(t, admin.fails(remote.ExitWorkFailed, "agent", "deploy", "Taken"), "Version 1 of “Taken” did not deploy")
 }
 
 func TestAPresetFillsInAnAgent(t *testing.T) {

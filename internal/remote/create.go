@@ -9,6 +9,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/client"
 	"berth/internal/configuration"
+	"berth/internal/creation"
 	"berth/internal/credential"
 	"berth/internal/fault"
 	"berth/internal/naming"
@@ -35,12 +36,14 @@ var sources = collection[credential.Source]{
 	path: "/credential-sources",
 }
 
-// creation is one run of the command.
-type creation struct {
+// attempt is one run of the command.
+type attempt struct {
 	*Session
 	agent.Proposal
 	// made holds the paths of what is of no use without the Agent.
 	made []string
+	// draft is the path of the draft that holds a typed key, if there is one.
+	draft string
 }
 
 func (c agentCreate) Run(ctx context.Context, s *Session) error {
@@ -49,7 +52,7 @@ func (c agentCreate) Run(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
-	work := &creation{Session: s, Proposal: proposal}
+	work := &attempt{Session: s, Proposal: proposal}
 	// Until there is a Secret, the method alone is checked.
 	switch {
 	case c.CredentialSource != "":
@@ -82,7 +85,7 @@ func (c agentCreate) Run(ctx context.Context, s *Session) error {
 }
 
 // giveKey completes the HarnessAuth with the named Secret, or else with standard input.
-func (w *creation) giveKey(ctx context.Context, secretName string) error {
+func (w *attempt) giveKey(ctx context.Context, secretName string) error {
 	key, err := w.keySecret(ctx, secretName)
 	if err != nil {
 		return err
@@ -95,12 +98,19 @@ func (w *creation) giveKey(ctx context.Context, secretName string) error {
 	if err != nil {
 		return err
 	}
-	source, err := makeNamed(ctx, w, sources, func(name string) any { return credential.ForKey(name, target, key.Ref) })
-	w.HarnessAuth.SourceID = source.ID
+	_, err = naming.Free(*w.Name, "key", func(name string) (taken bool, err error) {
+		source, err := client.Post[credential.Source](ctx, w.API, sources.at(w.Session), credential.ForKey(name, target, key.Ref))
+		if err == nil {
+			w.HarnessAuth.SourceID, w.made = source.ID, append(w.made, sources.at(w.Session)+"/"+source.ID)
+		} else if fault.Is(err, fault.ResourceConflict) && fault.From(err).Problems()[0].Path == "/name" {
+			return true, nil
+		}
+		return false, err
+	})
 	return err
 }
 
-func (w *creation) keySecret(ctx context.Context, name string) (key secret.Secret, err error) {
+func (w *attempt) keySecret(ctx context.Context, name string) (key secret.Secret, err error) {
 	if name != "" {
 		key, _, err = secrets.find(ctx, w.Session, name)
 		return key, err
@@ -109,34 +119,22 @@ func (w *creation) keySecret(ctx context.Context, name string) (key secret.Secre
 	if err != nil {
 		return key, err
 	}
-	return makeNamed(ctx, w, secrets, func(name string) any { return secret.Input{Name: name, Value: value} })
-}
-
-// makeNamed makes a part of the Agent's credential, and names it as the form does.
-func makeNamed[Item any](ctx context.Context, w *creation, in collection[Item], body func(name string) any) (item Item, err error) {
-	_, err = naming.Free(*w.Name, "key", func(name string) (taken bool, err error) {
-		item, err = client.Post[Item](ctx, w.API, in.at(w.Session), body(name))
-		if fault.Is(err, fault.ResourceConflict) && fault.From(err).Problems()[0].Path == "/name" {
-			return true, nil
-		}
-		return false, err
-	})
+	staged, err := client.Post[creation.StagedKey](ctx, w.API, w.Path("/drafts"), creation.KeyInput{Name: *w.Name, Value: value})
 	if err == nil {
-		id, _ := in.Identify(item)
-		w.made = append(w.made, in.at(w.Session)+"/"+id)
+		w.draft = w.Path("/drafts/" + staged.ID)
 	}
-	return item, err
+	return staged.Secret, err
 }
 
-func (w *creation) provision(ctx context.Context) error {
+func (w *attempt) provision(ctx context.Context) error {
 	started, err := client.Post[struct{ Provisioning provisioning.Job }](ctx, w.API, w.Path("/agents/provision"),
 		provisioning.Request{RequestID: naming.NewID("req"), Name: *w.Name, Configuration: w.Configuration, Options: w.Options})
 	if err != nil {
 		return err
 	}
 	// The job needs them, whether or not this command sees it end.
-	job, lent := started.Provisioning, w.made
-	w.made = nil
+	job, lent, draft := started.Provisioning, w.made, w.draft
+	w.made, w.draft = nil, ""
 	w.Notef("Creating “%s”", *w.Name)
 	err = client.Poll(ctx, func() (bool, error) {
 		job, err = client.Get[provisioning.Job](ctx, w.API, w.Path("/agents/provision/"+started.Provisioning.ID))
@@ -146,7 +144,7 @@ func (w *creation) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if job.AgentID == "" {
+	if w.draft = draft; job.AgentID == "" {
 		w.made = lent
 	}
 	if err := w.conclude(job.Progress, "“"+*w.Name+"” did not deploy"+when(job.AgentID == "", ", so it was not created")); err != nil {
@@ -159,7 +157,7 @@ func (w *creation) provision(ctx context.Context) error {
 	return w.Done(created, "Created “%s” (%s). It is running", created.Name, created.ID)
 }
 
-func (w *creation) save(ctx context.Context) error {
+func (w *attempt) save(ctx context.Context) error {
 	config, err := client.Post[configuration.Configuration](ctx, w.API, w.Path("/configurations"), w.Configuration)
 	if err != nil {
 		return err
@@ -173,12 +171,16 @@ func (w *creation) save(ctx context.Context) error {
 	return w.Done(created, "Created “%s” (%s). It is not deployed", created.Name, created.ID)
 }
 
-// undo removes what was made for an Agent that did not come to be. The server
-// refuses to remove anything that an Agent does use.
-func (w *creation) undo(ctx context.Context) {
+// undo removes what was made for an Agent that did not come to be, and the draft
+// in any case. The server removes nothing that an Agent does use.
+func (w *attempt) undo(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	for _, path := range slices.Backward(w.made) {
+	paths := w.made
+	if w.draft != "" {
+		paths = slices.Insert(paths, 0, w.draft)
+	}
+	for _, path := range slices.Backward(paths) {
 		if err := fault.Ignore(w.API.Do(ctx, http.MethodDelete, path, nil), fault.NotFound); err != nil {
 			w.Notef("Left behind: %s. %s", path, err)
 		}

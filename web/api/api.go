@@ -50,6 +50,7 @@ func Mount(router *echo.Echo, prefix string, a *app.App, sessions *session.Store
 	s.usageRoutes()
 	s.configurationRoutes()
 	s.agentRoutes()
+	s.draftRoutes()
 	s.deletionRoutes()
 	s.trashRoutes()
 	s.importRoutes()

@@ -17,7 +17,7 @@ type topic struct {
 
 // topics are in the order of reading. They go by path, so that a new route finds its own.
 var topics = []topic{
-	{"Agents", regexp.MustCompile(`/agents|/agent-capabilities|/workspace-defaults`), 2},
+	{"Agents", regexp.MustCompile(`/agents|/agent-capabilities|/workspace-defaults|/drafts`), 2},
 	{"Running", regexp.MustCompile(`\{agentId\}/(deploy|.*revision|stop|logs|check-model|workspace)`), 3},
 	{"Chat and approvals", regexp.MustCompile(`/chat(/|$)|/approvals`), 3},
 	{"Fleet", regexp.MustCompile(`/batches|/limits`), 3},

@@ -1,0 +1,27 @@
+package api
+
+import (
+	"context"
+
+	"berth/internal/access"
+	"berth/internal/creation"
+)
+
+const draftsPath = namespacePath + "/drafts"
+
+type draftRequest struct {
+	NamespaceParam
+	DraftID string `path:"draftId"`
+}
+
+func (s *server) draftRoutes() {
+	create(s, route{pattern: "POST " + draftsPath, id: "createDraft", summary: "Store the key of an Agent that is about to be created"},
+		func(ctx context.Context, actor access.Actor, in *createRequest[creation.KeyInput]) (creation.StagedKey, error) {
+			return s.Creations.StageKey(ctx, actor, in.NamespaceID, in.Body)
+		})
+
+	none(s, route{pattern: "DELETE " + draftsPath + "/{draftId}", id: "discardDraft", summary: "Discard one of the caller's drafts, and its key if nothing uses that"},
+		func(ctx context.Context, actor access.Actor, in *draftRequest) error {
+			return s.Creations.Discard(ctx, actor, in.NamespaceID, in.DraftID)
+		})
+}
