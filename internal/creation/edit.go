@@ -43,7 +43,7 @@ func (w *work) saveEdits(ctx context.Context, plan draft.Plan, options agent.Opt
 				return err
 			}
 		}
-		return w.finish(ctx, w.form.ID, a.ID, version.ID)
+		return w.finish(ctx, w.form, a.ID, version.ID)
 	})
 	return w.reloadIfDone(ctx, err)
 }

@@ -77,6 +77,8 @@ type Content struct {
 	Flagged []fault.Detail `json:"flagged,omitempty"`
 	// Edits is set if the form changes a saved Agent instead of making one.
 	Edits *Original `json:"edits,omitempty"`
+	// Unproven is set if the form reopens an Agent that never ran with the key typed for it.
+	Unproven *Unproven `json:"unproven,omitempty"`
 	// SignIn is the latest ChatGPT sign-in, for as long as that is the method.
 	SignIn *credential.SignIn `json:"signIn,omitempty"`
 	// SourceRefusal and Failure stand until the next submit.

@@ -64,7 +64,7 @@ func (s *Service) Provisioned(ctx context.Context, job provisioning.Job) error {
 		return err
 	}
 	if job.Status == deployment.Succeeded {
-		return s.finish(ctx, form.ID, job.AgentID, job.RevisionID)
+		return s.finish(ctx, form, job.AgentID, job.RevisionID)
 	}
 	refusal := form.place(job.Error)
 	form.Flagged = flagsOf(refusal)

@@ -99,5 +99,6 @@ func (s *Service) reopen(ctx context.Context, actor access.Actor, a agent.Agent)
 		form.Edits.Settings += filesText(saved.Files)
 	}
 	form.Draft = draft.Reopen(saved)
-	return form, nil
+	form.Unproven, err = s.unprovenKeyOf(ctx, actor, a)
+	return form, err
 }

@@ -57,11 +57,14 @@ func (s *Service) save(ctx context.Context, form Form) error {
 }
 
 // finish lets go of a draft's text, and notes where it led.
-func (s *Service) finish(ctx context.Context, draftID, agentID, versionID string) error {
-	if err := s.note(ctx, draftID, StageGrants, Entry{agentID, versionID}); err != nil {
+func (s *Service) finish(ctx context.Context, form Form, agentID, versionID string) error {
+	if err := s.note(ctx, form.ID, StageGrants, Entry{agentID, versionID}); err != nil {
 		return err
 	}
-	return s.DB.Exec(ctx, `UPDATE drafts SET sealed_form = NULL WHERE id = ?`, draftID)
+	if err := s.dropCorrectedKey(ctx, form); err != nil {
+		return err
+	}
+	return s.DB.Exec(ctx, `UPDATE drafts SET sealed_form = NULL WHERE id = ?`, form.ID)
 }
 
 // stored is a draft's row. Requests can share it, because each unseals content of its own.

@@ -96,7 +96,7 @@ func (w *work) grantAndFinish(ctx context.Context) error {
 		if err := w.grant(ctx, saved); err != nil {
 			return err
 		}
-		return w.finish(ctx, w.form.ID, saved.ID, "")
+		return w.finish(ctx, w.form, saved.ID, "")
 	}))
 }
 

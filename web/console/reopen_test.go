@@ -49,6 +49,7 @@ func TestFixAndDeployAgainChangesTheSameAgent(t *testing.T) {
 	s.AwaitStatus(fixed.ID, agent.Running)
 	assert.Equal(t, failed.ConfigurationID, s.idIn("configurations"))
 	assert.Equal(t, []string{fixed.HarnessAuth.SecretID()}, s.grantsOf(fixed))
+	assert.Equal(t, fixed.HarnessAuth.SecretID(), s.idIn("secrets"), "the rejected key is gone")
 }
 
 func TestRollBackAndEditFreesTheNameAndReopensTheForm(t *testing.T) {
@@ -65,6 +66,7 @@ func TestRollBackAndEditFreesTheNameAndReopensTheForm(t *testing.T) {
 	created := f.create()
 	assert.Equal(t, failed.Name, created.Name)
 	assert.Nil(t, s.Deploy(created.ID).Error)
+	assert.Equal(t, created.HarnessAuth.SecretID(), s.idIn("secrets"), "the rejected key is gone")
 }
 
 func TestARollBackThatCannotKeepTheFormDeletesNothing(t *testing.T) {
