@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/agent"
+	"berth/internal/configuration"
 	"berth/internal/harness/harnesstest"
 )
 
@@ -33,6 +35,26 @@ func TestRollingBackDeploysOldSettingsAndKeepsTheSavedOnes(t *testing.T) {
 	tab.Follow("Versions").Choose("From", "Version 1").Choose("To", "Version 3").Press("Show changes")
 	assert.Contains(t, tab.Text("#comparison"), "Version 1 and Version 3 are the same")
 	assert.Contains(t, tab.Choose("To", "Saved settings").Press("Show changes").Text(".diff [data-tone=good]"), otherGPT.ID)
+}
+
+func TestADiffShowsAChangeInTheLastDigitOfALargeNumber(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	a := s.RunningAgent("Triage")
+	for _, number := range []string{"9007199254740992", "9007199254740993"} {
+		_, err := s.Agents.UpdateConfiguration(t.Context(), s.Admin, s.Namespace, a.ConfigurationID, configuration.Patch{
+			ExpectedGeneration: s.configurationOf(a).Generation,
+			Values: fmt.Appendf(nil, `{"agents":{"defaults":{"model":"openai/%s"}},"skills":{"entries":{"notes":{"config":{"n":%s,"s":"%[2]s"}}}}}`,
+				gpt.ID, number),
+		})
+		require.NoError(t, err)
+		require.Nil(t, s.Deploy(a.ID).Error)
+	}
+
+	added := s.Browser(s.Admin).Open("/agents/" + a.ID + "/versions").Text(".diff [data-tone=good]")
+
+	assert.Contains(t, added, `"n": 9007199254740993`)
+	assert.Contains(t, added, `"s": "9007199254740993"`)
 }
 
 func TestAFailedLaterDeploySaysThatTheAgentWentBack(t *testing.T) {

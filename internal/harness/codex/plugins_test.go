@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -213,4 +214,27 @@ func TestServersWithLikeNamesKeepTheirOwnTokensOffTheCommandLine(t *testing.T) {
 		assert.NotContains(t, command, server.Token)
 	}
 	assert.Equal(t, len(spec.Servers), strings.Count(command, "https://notes.example/mcp"))
+}
+
+func TestAServersSettingsParseBackWhateverTheirCharacters(t *testing.T) {
+	const tool, url = `D:\data\"x".v2`, `https://notes.example/mcp?dir=D:\data\"x"`
+	spec := specFor("https://models.example/v1")
+	spec.Servers = map[string]plugin.Endpoint{"mcp_1": {Name: "@acme/notes.v2", URL: url}}
+	spec.Plugins = plugin.Selections{"mcp_1": {Enabled: true, Tools: map[string]plugin.Policy{tool: {Enabled: new(false)}}}}
+	command := launch(t, spec).Command
+	setting := command[slices.IndexFunc(command, func(arg string) bool { return strings.HasPrefix(arg, "mcp_servers=") })]
+
+	var parsed struct {
+		Servers map[string]struct {
+			URL      string
+			Disabled []string `toml:"disabled_tools"`
+			Tools    map[string]any
+		} `toml:"mcp_servers"`
+	}
+	require.NoError(t, toml.Unmarshal([]byte(setting), &parsed))
+
+	server := parsed.Servers["acme_notes_v2"]
+	assert.Equal(t, url, server.URL)
+	assert.Equal(t, []string{tool}, server.Disabled)
+	assert.Contains(t, server.Tools, tool)
 }
