@@ -35,10 +35,11 @@ func (c Client) whoami(ctx context.Context, token string) (Tokens, error) {
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	var account struct {
-		ID string `json:"chatgpt_account_id"`
+		ID      string `json:"chatgpt_account_id"`
+		FedRAMP bool   `json:"chatgpt_account_is_fedramp"`
 	}
 	err = c.send(request, &account)
-	return Tokens{Access: token, AccountID: account.ID}, err
+	return Tokens{Access: token, AccountID: account.ID, FedRAMP: account.FedRAMP}, err
 }
 
 func isRejection(err error) bool {

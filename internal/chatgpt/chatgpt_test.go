@@ -1,7 +1,9 @@
 package chatgpt_test
 
 import (
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -169,6 +171,31 @@ func TestOnlyARefusedTokenEndsASignIn(t *testing.T) {
 
 	_, err = answering(t, http.StatusBadRequest, `{"error":"invalid_grant"}`).Refresh(t.Context(), tokens)
 	require.ErrorIs(t, err, chatgpt.ErrSignedOut)
+	_, err = answering(t, http.StatusForbidden, `{"error":{"code":"refresh_token_expired"}}`).Refresh(t.Context(), tokens)
+	require.ErrorIs(t, err, chatgpt.ErrSignedOut)
+}
+
+func TestAServiceWithoutSignInByCodeIsNoOutage(t *testing.T) {
+	_, err := answering(t, http.StatusNotFound, "").Begin(t.Context())
+
+	assert.ErrorContains(t, err, "does not offer sign-in by code")
+}
+
+func TestOnlyAFedRAMPWorkspaceAsksForItsRouting(t *testing.T) {
+	for isFedRAMP, want := range map[bool]string{true: "true", false: ""} {
+		account := fmt.Sprintf(`{"chatgpt_account_id":"acct","chatgpt_account_is_fedramp":%t}`, isFedRAMP)
+		idToken := "." + base64.RawURLEncoding.EncodeToString([]byte(`{"https://api.openai.com/auth":`+account+`}`)) + "."
+		issued, err := answering(t, http.StatusOK, account).Identify(t.Context(), "at-1")
+		require.NoError(t, err)
+		signedIn, err := answering(t, http.StatusOK, `{"access_token":"new","id_token":"`+idToken+`"}`).Refresh(t.Context(), chatgpt.Tokens{Refresh: "rt"})
+		require.NoError(t, err)
+
+		for _, tokens := range []chatgpt.Tokens{issued, signedIn} {
+			header := http.Header{}
+			tokens.Authorize(header)
+			assert.Equal(t, want, header.Get("X-Openai-Fedramp"))
+		}
+	}
 }
 
 func TestRefreshFollowsNoRedirect(t *testing.T) {

@@ -42,7 +42,10 @@ func (c Client) Begin(ctx context.Context) (Attempt, error) {
 		Alias    string          `json:"usercode"`
 		Interval json.RawMessage `json:"interval"`
 	}
-	if err := c.post(ctx, "usercode", map[string]string{"client_id": clientID}, &issued); err != nil {
+	switch err := c.post(ctx, "usercode", map[string]string{"client_id": clientID}, &issued); {
+	case hasStatus(err, http.StatusNotFound):
+		return Attempt{}, fault.New(fault.DependencyUnavailable, "The sign-in service does not offer sign-in by code. Use another method, or ask an administrator to check its address").Because(err)
+	case err != nil:
 		return Attempt{}, unavailable(err)
 	}
 	attempt := Attempt{

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,12 +24,17 @@ type Tokens struct {
 	Access, Refresh, AccountID, Email string
 	// ExpiresAt is when Access stops working.
 	ExpiresAt time.Time
+	// FedRAMP marks a workspace whose calls must be routed to that environment.
+	FedRAMP bool
 }
 
 // Authorize sets the headers that the backend demands, replacing any there.
 func (t Tokens) Authorize(header http.Header) {
 	header.Set("Authorization", "Bearer "+t.Access)
 	header.Set("Chatgpt-Account-Id", t.AccountID)
+	if t.FedRAMP {
+		header.Set("X-Openai-Fedramp", "true")
+	}
 }
 
 // Refresh trades tokens for new ones, or fails with [ErrSignedOut] if it never
@@ -53,8 +59,8 @@ func (c Client) Refresh(ctx context.Context, tokens Tokens) (Tokens, error) {
 }
 
 func (e *refusedError) endsSignIn() bool {
-	return e.status == http.StatusUnauthorized ||
-		e.status == http.StatusBadRequest && (e.mentions("invalid_grant") || e.mentions("refresh_token"))
+	return e.status == http.StatusUnauthorized || e.status == http.StatusBadRequest && e.mentions("invalid_grant") ||
+		slices.Contains([]string{"refresh_token_expired", "refresh_token_reused", "refresh_token_invalidated"}, e.code)
 }
 
 func signedOut() error {
@@ -103,6 +109,7 @@ func (t Tokens) renewed(granted *oauth2.Token) Tokens {
 		AccountID: cmp.Or(identity.Auth.AccountID, access.Auth.AccountID, t.AccountID),
 		Email:     cmp.Or(identity.Email, t.Email),
 		ExpiresAt: expiry,
+		FedRAMP:   identity.Auth.FedRAMP || idToken == "" && t.FedRAMP,
 	}
 }
 
@@ -111,6 +118,7 @@ type claims struct {
 	Expiry int64  `json:"exp"`
 	Auth   struct {
 		AccountID string `json:"chatgpt_account_id"`
+		FedRAMP   bool   `json:"chatgpt_account_is_fedramp"`
 	} `json:"https://api.openai.com/auth"`
 }
 

@@ -122,7 +122,7 @@ func checkReply(reply *http.Response, up repository.Upstream, c call) error {
 		return fault.Invalid(repository.SecretPath, "The repository's host rejected its token. Replace the Secret's value, or choose another")
 	case status == http.StatusForbidden:
 		return fault.Invalid(repository.SecretPath, "The repository's host does not let its token %s. Give the token that permission", c.service.verb())
-	case status == http.StatusNotFound:
+	case status == http.StatusNotFound, status == http.StatusGone:
 		return fault.Invalid(repository.URLPath, "The host has no such repository, or hides it from this token. Check the repository's URL")
 	case status == http.StatusRequestEntityTooLarge:
 		return fault.New(fault.PayloadTooLarge, "The repository's host refused a request this large. Push fewer commits at a time")

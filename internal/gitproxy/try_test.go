@@ -78,6 +78,7 @@ func TestTestingARepositoryNamesTheCauseOfAFailure(t *testing.T) {
 	for cause, answer := range map[string]http.HandlerFunc{
 		"rejected its token":           status(http.StatusUnauthorized),
 		"does not let its token fetch": status(http.StatusForbidden),
+		"no such repository":           status(http.StatusGone),
 		"limiting requests":            status(http.StatusTooManyRequests),
 		"having trouble (HTTP 503)":    status(http.StatusServiceUnavailable),
 		"does not answer as git does":  func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>Sign in</html>")) },

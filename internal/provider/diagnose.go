@@ -24,9 +24,17 @@ var (
 		`api[ _]key[ _](is )?(not valid|invalid|expired)`,
 		`pass a valid api key`,
 	)
-	saysNoCredit = anyOf(`insufficient[ _](quota|credits|balance)`, `credit balance`, `current quota`, `key limit exceeded`)
-	saysRegion   = anyOf(`unsupported_country`, `in your (region|country)`, `location is not supported`)
-	saysNoRoute  = anyOf(`unexpected endpoint`, `invalid url`)
+	// A spent limit is a 429 at OpenAI, and a 400, a 402 or a 429 at Anthropic.
+	saysNoCredit = anyOf(
+		`insufficient[ _](quota|credits|balance)`,
+		`credit[ _]balance`,
+		`current quota`,
+		`(key|spend|usage)[ _]limit[ _](exceeded|reached)`,
+		`api usage limits`,
+	)
+	saysOtherIP = anyOf(`\bip[ _](is )?not[ _]authorized`)
+	saysRegion  = anyOf(`unsupported_country`, `in your (region|country)`, `location is not supported`)
+	saysNoRoute = anyOf(`unexpected endpoint`, `invalid url`)
 )
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -56,6 +64,8 @@ func (c call) diagnose(r reply) error {
 // rejected reads an error that the API itself sent.
 func (c call) rejected(status int, said string) error {
 	switch {
+	case saysOtherIP.MatchString(said):
+		return c.wrongKey("The provider rejected this key from Berth's IP address. Add that to the account's allow list")
 	case status == http.StatusUnauthorized || saysWrongKey.MatchString(said):
 		return c.wrongKey("The provider rejected this key")
 	case status == http.StatusPaymentRequired || saysNoCredit.MatchString(said):

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -30,6 +31,10 @@ func (c *Client) ListModels(ctx context.Context, t Target, key string, reach out
 	listing, err := c.newCall(t, key, reach, func(protocol) string { return "/models" })
 	if err != nil {
 		return nil, err
+	}
+	if listing.target.API == Messages {
+		// Anthropic's list has pages, of twenty unless it is asked for more.
+		listing.url.RawQuery = "limit=" + strconv.Itoa(maxListedModels)
 	}
 	answer, err := listing.send(ctx, http.MethodGet, nil, maxListReply)
 	if err != nil {

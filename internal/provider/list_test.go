@@ -31,6 +31,17 @@ func TestModelsAreListedSortedAndOnce(t *testing.T) {
 	requireFailure(t, err, provider.KeyRejected)
 }
 
+func TestAListInAnthropicsProtocolGoesBeyondItsUsualPage(t *testing.T) {
+	models := strings.Split("abcdefghijklmnopqrstuvwxyz", "")
+	server := providertest.New(t, providertest.Options{Models: models})
+	target := provider.Target{Kind: provider.Compatible, BaseURL: server.URL, API: provider.Messages}
+
+	ids, err := newClient(server.URL).ListModels(t.Context(), target, goodKey, outbound.Private)
+
+	require.NoError(t, err)
+	assert.Equal(t, models, ids)
+}
+
 func TestUnusualModelListsAreRead(t *testing.T) {
 	for body, want := range map[string][]string{
 		`{"object":"list","data":null}`: nil,

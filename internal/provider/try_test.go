@@ -50,6 +50,8 @@ func TestTryTellsKeyModelAndOutageApartInEachProtocol(t *testing.T) {
 				server.Script(providertest.Status(status))
 				requireFailure(t, try(model, goodKey), provider.Unavailable)
 			}
+			server.Script(providertest.OutOfQuota())
+			assert.Contains(t, requireFailure(t, try(model, goodKey), provider.Unavailable), "quota")
 		})
 	}
 }
@@ -75,6 +77,12 @@ func TestTryReadsEachServersErrors(t *testing.T) {
 		"quota after a stream opens": {200, "data: {\"type\":\"response.created\"}\n\ndata: {\"type\":\"error\",\"code\":\"insufficient_quota\"}\n\n", provider.Unavailable, "quota"},
 		"OpenAI, no quota":           {429, `{"error":{"code":"insufficient_quota"}}`, provider.Unavailable, "quota"},
 		"Anthropic, no credit":       {400, `{"type":"error","error":{"message":"Your credit balance is too low"}}`, provider.Unavailable, "credit"},
+		"OpenAI, no prepaid credit":  {429, `{"error":{"code":"credit_balance_exhausted"}}`, provider.Unavailable, "credit"},
+		"OpenAI, project's limit":    {429, `{"error":{"code":"project_spend_limit_exceeded"}}`, provider.Unavailable, "quota"},
+		"OpenAI, assigned limit":     {429, `{"error":{"code":"organization_usage_limit_exceeded"}}`, provider.Unavailable, "quota"},
+		"OpenAI, IP allow list":      {401, `{"error":{"code":"ip_not_authorized"}}`, provider.KeyRejected, "IP address"},
+		"Anthropic, own limit":       {400, `{"error":{"message":"You have reached your specified workspace API usage limits."}}`, provider.Unavailable, "quota"},
+		"Anthropic, tier's limit":    {429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, provider.Unavailable, "quota"},
 		"OpenAI, region":             {403, `{"error":{"code":"unsupported_country_region_territory"}}`, provider.Unavailable, "region"},
 		"llama.cpp, still loading":   {503, `{"error":{"code":503,"message":"Loading model"}}`, provider.Unavailable, "503"},
 		"proxy's outage page":        {502, `<html>Bad Gateway</html>`, provider.Unavailable, "502"},

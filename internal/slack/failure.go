@@ -36,6 +36,9 @@ func explain(err error, kind configuration.SlackKind) error {
 		return fault.Invalid(secretPath, "Slack rejected the bot token (%s). Copy it again from the app's OAuth & Permissions page", code)
 	case "missing_scope":
 		return fault.Invalid(secretPath, "The bot token needs %s. Add what is missing under OAuth & Permissions, then reinstall the app", neededScopes[kind])
+	case "missing_argument":
+		// Slack wants a team_id, as it does of an app that is installed for a whole organization.
+		return fault.Invalid(secretPath, "This bot token does not belong to one workspace, so Berth cannot search with it. Paste IDs instead")
 	case "fatal_error", "internal_error", "service_unavailable", "request_timeout":
 		return errOutage
 	case "ratelimited":

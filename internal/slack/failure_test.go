@@ -36,6 +36,9 @@ func TestEachFailureHasItsOwnMessageAndIsNotRemembered(t *testing.T) {
 	assert.Contains(t, refusal(slack.Query{Kind: channels}, fault.InvalidRequest), "groups:read")
 
 	f.workspace.WithoutScopes()
+	f.workspace.WantTeam(0)
+	assert.Contains(t, refusal(slack.Query{Kind: people}, fault.InvalidRequest), "one workspace")
+
 	f.workspace.Outage(0, 1)
 	assert.Contains(t, refusal(slack.Query{Kind: people}, fault.DependencyUnavailable), "not answering")
 

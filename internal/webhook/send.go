@@ -99,6 +99,7 @@ var slackErrors = map[string]string{
 	"no_team": slackGone, "team_disabled": slackGone,
 	"action_prohibited": slackForbidden, "posting_to_general_channel_denied": slackForbidden,
 	"channel_not_found":   "The Slack channel no longer exists",
+	"user_not_found":      "The person to whom Slack would send it no longer exists",
 	"channel_is_archived": "The Slack channel is archived",
 	"invalid_payload":     "Slack could not read the message",
 	"no_text":             "The receiver wants Slack's format. Save the webhook with that",

@@ -179,6 +179,8 @@ func TestConverseExplainsAFailureWithoutTheAgentsWords(t *testing.T) {
 		"Start a new one":           failed(`"contextWindowExceeded"`),
 		"having trouble":            failed(`{"httpConnectionFailed":{"httpStatusCode":503}}`),
 		"Responses API":             failed(`{"httpConnectionFailed":{"httpStatusCode":404}}`),
+		"Wait a moment":             failed(`"flexUnavailable"`),
+		"rejected the request":      failed(`"badRequest"`),
 		"Logs tab":                  failed(`[7]`),
 		"did not accept":            {`{"id":$ID,"error":{"code":-32600,"message":"` + modelKey + `"}}`},
 	} {

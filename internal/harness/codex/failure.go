@@ -57,7 +57,9 @@ func (c failureClass) advice() string {
 		return adviceOn(http.StatusPaymentRequired)
 	case "rateLimitExceeded":
 		return adviceOn(http.StatusTooManyRequests)
-	case "serverOverloaded", "internalServerError":
+	case "badRequest":
+		return adviceOn(http.StatusBadRequest)
+	case "serverOverloaded", "internalServerError", "flexUnavailable", "policyCapacityUnavailable":
 		return adviceOn(http.StatusServiceUnavailable)
 	case "modelNotFound":
 		return "The provider does not offer this model. Choose another, then deploy again"

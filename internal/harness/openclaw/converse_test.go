@@ -163,6 +163,7 @@ func TestConverseGivesUpOnAGatewayThatBreaksTheProtocol(t *testing.T) {
 func TestConverseExplainsAFailureWithoutTheAgentsWords(t *testing.T) {
 	for fields, words := range map[string]string{
 		`"state":"error","errorDetail":{"failoverReason":"model_not_found"}`:                "does not offer this model",
+		`"state":"error","errorDetail":{"failoverReason":"empty_response"}`:                 "an empty answer",
 		`"state":"error","errorKind":"rate_limit"`:                                          "limiting requests",
 		`"state":"error","errorKind":"context_length","errorDetail":{"failoverReason":"?"}`: "Start a new one",
 		`"state":"error"`:   "Logs tab",

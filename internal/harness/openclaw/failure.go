@@ -69,6 +69,8 @@ func advice(class string) string {
 		return "This conversation is too long for the model. Start a new one"
 	case "format":
 		return "The provider rejected the request. The Agent's Logs tab says why"
+	case "empty_response":
+		return "The provider sent an empty answer. Try again, or choose another model"
 	case "refusal":
 		return "The model declined to answer this message"
 	default:

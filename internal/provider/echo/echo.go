@@ -28,7 +28,7 @@ func Handler() http.Handler {
 	mux.Handle("POST /chat/completions", repeat(wire.ChatCompletion))
 	mux.Handle("POST /responses", repeat(wire.Response))
 	mux.HandleFunc("GET /models", func(w http.ResponseWriter, _ *http.Request) {
-		wire.Models(w, []string{Model})
+		wire.Models(w, []string{Model}, false)
 	})
 	return mux
 }

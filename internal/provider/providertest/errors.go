@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
@@ -22,11 +23,26 @@ func (f failure) play(c call) {
 	if f.status == http.StatusTooManyRequests {
 		c.w.Header().Set("Retry-After", "1")
 	}
-	if c.r.URL.Path == "/v1/messages" || c.r.Header.Get("Anthropic-Version") != "" {
+	if c.isAnthropic() {
 		wire.AnthropicError(c.w, f.status, f.anthropic.kind, f.anthropic.message)
 		return
 	}
 	wire.OpenAIError(c.w, f.status, f.openAI.kind, f.openAI.code, f.openAI.message)
+}
+
+func (c call) isAnthropic() bool {
+	return c.r.URL.Path == "/v1/messages" || c.r.Header.Get("Anthropic-Version") != ""
+}
+
+// spent is a limit that waiting does not lift, so neither service names a time to retry.
+type spent struct{}
+
+func (spent) play(c call) {
+	if c.isAnthropic() {
+		wire.AnthropicError(c.w, http.StatusBadRequest, "invalid_request_error", "You have reached your specified API usage limits")
+		return
+	}
+	wire.OpenAIError(c.w, http.StatusTooManyRequests, "insufficient_quota", "insufficient_quota", "You exceeded your current quota")
 }
 
 // wrongKey repeats the key, as OpenAI does in part, so that a test can show
@@ -59,11 +75,16 @@ func withStatus(status int) failure {
 		return worded("invalid_request_error", "insufficient_permissions", "permission_error", "This key lacks permission")
 	case status == http.StatusTooManyRequests:
 		return worded("requests", "rate_limit_exceeded", "rate_limit_error", "Rate limit reached")
-	case status == overloaded:
-		return worded("server_error", "server_is_overloaded", "overloaded_error", "Overloaded")
+	case status == overloaded, status == http.StatusServiceUnavailable:
+		return worded("service_unavailable_error", "server_is_overloaded", "overloaded_error", "Overloaded")
 	case status >= http.StatusInternalServerError:
-		return worded("server_error", "server_error", "api_error", http.StatusText(status))
+		return worded("server_error", "server_error", cmp.Or(anthropicKinds[status], "api_error"), http.StatusText(status))
 	default:
-		return worded("invalid_request_error", "invalid_request", "invalid_request_error", http.StatusText(status))
+		return worded("invalid_request_error", "invalid_request", cmp.Or(anthropicKinds[status], "invalid_request_error"), http.StatusText(status))
 	}
+}
+
+var anthropicKinds = map[int]string{
+	http.StatusPaymentRequired: "billing_error", http.StatusNotFound: "not_found_error", http.StatusConflict: "conflict_error",
+	http.StatusRequestEntityTooLarge: "request_too_large", http.StatusGatewayTimeout: "timeout_error",
 }

@@ -59,12 +59,8 @@ func calling(tool wire.Call) Reply {
 // it, such as a rate limit for 429 or an outage for 503.
 func Status(status int) Reply { return withStatus(status) }
 
-// OutOfQuota fails as OpenAI does once an account's budget is spent: a 429
-// that waiting does not cure.
-func OutOfQuota() Reply {
-	const message = "You exceeded your current quota"
-	return failure{http.StatusTooManyRequests, wording{"insufficient_quota", "insufficient_quota", message}, wording{kind: "rate_limit_error", message: message}}
-}
+// OutOfQuota fails as each service does once an account's budget is spent.
+func OutOfQuota() Reply { return spent{} }
 
 // RepeatKey is [Status] with a message that repeats the caller's key.
 func RepeatKey(status int) Reply {

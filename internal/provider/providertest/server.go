@@ -120,7 +120,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case !s.accepts(key):
 		wrongKey(key).play(c)
 	case !isModelCall:
-		wire.Models(w, s.models)
+		c.listModels(s.models)
 	case malformed:
 		withStatus(http.StatusBadRequest).play(c)
 	case len(s.models) > 0 && !slices.Contains(s.models, asked.Model):

@@ -32,6 +32,17 @@ func (s *Server) Outage(after, calls int) {
 	})
 }
 
+// WantTeam answers as Slack does to an app that is installed for a whole organization.
+func (s *Server) WantTeam(after int) {
+	s.disturb(after, func(_ int, w http.ResponseWriter, r *http.Request) bool {
+		isMissing := r.FormValue("team_id") == ""
+		if isMissing {
+			reply(w, http.StatusOK, failure("missing_argument"))
+		}
+		return isMissing
+	})
+}
+
 // Hold leaves calls unanswered until release is called.
 func (s *Server) Hold(after int) (release func()) {
 	released := make(chan struct{})

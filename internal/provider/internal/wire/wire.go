@@ -48,12 +48,12 @@ type Call struct {
 type object = map[string]any
 
 // Models writes a model list that both OpenAI's and Anthropic's clients read.
-func Models(w http.ResponseWriter, ids []string) {
+func Models(w http.ResponseWriter, ids []string, hasMore bool) {
 	models := make([]object, len(ids))
 	for i, id := range ids {
 		models[i] = object{"id": id, "object": "model", "type": "model", "display_name": id}
 	}
-	writeJSON(w, http.StatusOK, object{"object": "list", "data": models, "has_more": false})
+	writeJSON(w, http.StatusOK, object{"object": "list", "data": models, "has_more": hasMore})
 }
 
 // OpenAIError writes an error in OpenAI's envelope.
@@ -63,7 +63,7 @@ func OpenAIError(w http.ResponseWriter, status int, kind, code, message string) 
 
 // AnthropicError writes an error in Anthropic's envelope.
 func AnthropicError(w http.ResponseWriter, status int, kind, message string) {
-	writeJSON(w, status, object{"type": "error", "error": object{"type": kind, "message": message}})
+	writeJSON(w, status, object{"type": "error", "error": object{"type": kind, "message": message}, "request_id": newID("req_")})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body object) {
