@@ -6,17 +6,13 @@
 package create
 
 import (
-	"hash/fnv"
 	"slices"
-	"strconv"
 	"strings"
 
 	"berth/internal/configuration"
 	"berth/internal/creation"
 	"berth/internal/draft"
-	"berth/internal/plaintext"
 	"berth/internal/preset"
-	"berth/internal/workspace"
 	"berth/templates/ui"
 )
 
@@ -29,52 +25,6 @@ const (
 	// DeniedInput holds the IDs of the Secrets that the page shows as not usable.
 	DeniedInput = "denied"
 )
-
-// Button is the value of one of the form's buttons. Some have an argument after a colon.
-type Button string
-
-// The form's buttons.
-const (
-	Create               Button = "create"
-	Overwrite            Button = "overwrite"
-	BeginSignIn          Button = "begin-sign-in"
-	CancelSignIn         Button = "cancel-sign-in"
-	Update               Button = "update"
-	Test                 Button = "test"
-	ListModels           Button = "list-models"
-	EnterManually        Button = "enter-manually"
-	ChooseFromList       Button = "choose-from-list"
-	ResetTemplate        Button = "reset-template"
-	UndoReset            Button = "undo-reset"
-	StartOver            Button = "start-over"
-	DiscardConfiguration Button = "discard-configuration"
-	CheckSaved           Button = "check-saved"
-	RetryCheck           Button = "retry-check"
-	NewSecret            Button = "new-secret"
-	MoveIntoSecret       Button = "move-into-secret"
-	RemoveRepository     Button = "remove-repository"
-	ReloadRepositories   Button = "reload-repositories"
-	UsePreset            Button = "use-preset"
-	OpenPanel            Button = "open"
-	ClosePanel           Button = "close"
-)
-
-// The buttons of the plugins dialog and of the Slack drawer.
-const (
-	ShowTab       Button = "tab"
-	ShowPage      Button = "page"
-	ShowPlugin    Button = "plugin"
-	ToggleTool    Button = "tool"
-	AddPlugin     Button = "add-plugin"
-	RemovePlugin  Button = "remove-plugin"
-	LoadMore      Button = "load-more"
-	LoadDetails   Button = "load-details"
-	ToggleSlackID Button = "slack-id"
-	ApplySlack    Button = "apply-slack"
-	CancelSlack   Button = "cancel-slack"
-)
-
-func (b Button) with(argument string) Button { return b + ":" + Button(argument) }
 
 // View is everything that the form shows.
 type View struct {
@@ -137,43 +87,6 @@ func SearchInput(field draft.Field) string { return "search-" + string(field) }
 
 // OptionID is the radio button for one Secret in the picker for field.
 func OptionID(field draft.Field, secretID string) string { return string(field) + "-" + secretID }
-
-// Fingerprint stands for an input's text, to tell later whether it was edited.
-func Fingerprint(field draft.Field, text string) string {
-	sum := fnv.New64a()
-	sum.Write([]byte(plaintext.Normalize(text)))
-	return string(field) + "=" + strconv.FormatUint(sum.Sum64(), 36)
-}
-
-// seenIn always covers the inputs that say where a credential goes.
-func (v *View) seenIn(panel Panel) string {
-	if panel != v.Panel {
-		return "" // A window that has not opened yet is given the form's by the script.
-	}
-	fields := append([]draft.Field{draft.FieldProvider, draft.FieldBaseURL, draft.FieldMethod}, v.PickerFields()...)
-	var prints []string
-	switch panel {
-	case PluginsPanel:
-		fields = append(fields, v.Draft.Dialog.Tab.QueryField(), v.Draft.Dialog.Tab.FilterField())
-		for _, control := range v.shownControls() {
-			prints = append(prints, Fingerprint(control.Field(), control.Value(v.Selections)))
-		}
-	case SlackPanel:
-		fields = append(fields, draft.SlackFields()...)
-	case PresetPanel:
-	default:
-		fields = append(fields, draft.FieldName, draft.FieldHarness, draft.FieldKeySource, draft.FieldSource, draft.FieldAccount, draft.FieldKeepKey,
-			v.ModelField, draft.FieldBrowserChat, draft.FieldPlugins, draft.FieldFallbacks, draft.FieldJSON, draft.FieldDeployNow)
-		for _, name := range workspace.Names() {
-			fields = append(fields, draft.FileField(name))
-		}
-		fields = slices.Concat(fields, v.repositoryFields(), v.managerFields())
-	}
-	for _, field := range fields {
-		prints = append(prints, Fingerprint(field, v.Draft.Value(field)))
-	}
-	return strings.Join(prints, " ")
-}
 
 func (v *View) denied() string {
 	var ids []string
@@ -244,57 +157,6 @@ func (v *View) Refused() bool {
 	return (v.Pressed == Create || v.Pressed == Overwrite) && len(v.Problems) > 0
 }
 
-func (v *View) title() string {
-	if v.Edits != nil {
-		return "Edit Agent"
-	}
-	return "Create Agent"
-}
-
-func (v *View) lead() string {
-	if v.Edits != nil {
-		return "Changes take effect at its next deploy."
-	}
-	return "A name, a key and a model are enough."
-}
-
-func (v *View) head() ui.Head { return ui.Head{Title: v.title(), Refused: v.Refused()} }
-
-func (v *View) refusalTitle() string {
-	switch {
-	case v.Journal.Has(creation.StageAgent):
-		return "The Agent is saved, but not finished"
-	case v.Edits != nil:
-		return "The Agent was not changed"
-	}
-	return "The Agent was not created"
-}
-
-func (v *View) submitLabel() string {
-	switch {
-	case v.Edits == nil:
-		return "Create Agent"
-	case v.Deploys():
-		return "Save and deploy"
-	}
-	return "Save changes"
-}
-
-func (v *View) deployHint() string {
-	if v.Edits != nil {
-		return "If the deploy fails, the Agent goes back to its last good version, if it has one."
-	}
-	return "Starts the Agent and tries its model. If anything fails, it is all undone and you get this form back."
-}
-
-// checkLabel names the button that finds out what a submit saved.
-func (v *View) checkLabel() string {
-	if v.OffersKeepKey && v.Draft.KeepKey {
-		return "Check credential registration"
-	}
-	return "Check what was saved"
-}
-
 // unplaceable reports whether the server lacks a setting that the form cannot do without.
 func (v *View) unplaceable() bool { return v.Lookup.Unplaceable != "" }
 
@@ -329,23 +191,4 @@ func (v *View) credentialName() string {
 		}
 	}
 	return ""
-}
-
-var neededLabels = map[draft.Field]string{
-	draft.FieldName: "A name", draft.FieldBaseURL: "A base URL", draft.FieldKey: "An API key",
-	draft.FieldSource: "A Credential Source", draft.FieldAccount: "An issued account",
-	draft.FieldSecret: "A Secret with the API key", draft.FieldModel: "A model", draft.FieldManualModel: "A model",
-}
-
-func (v *View) neededLabel(field draft.Field) string {
-	switch {
-	case field == v.CredentialField && v.Draft.Method == draft.ChatGPT:
-		return "A ChatGPT sign-in"
-	case field == v.CredentialField && v.Draft.Method == draft.AccessToken:
-		return "A token"
-	}
-	if name, ok := field.Binding(); ok {
-		return "A Secret for " + name
-	}
-	return neededLabels[field]
 }
