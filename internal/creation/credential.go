@@ -10,6 +10,7 @@ import (
 	"berth/internal/credential"
 	"berth/internal/draft"
 	"berth/internal/fault"
+	"berth/internal/outbound"
 	"berth/internal/secret"
 )
 
@@ -71,7 +72,7 @@ func (w *work) sourceStage(ctx context.Context, plan draft.Plan, secretID string
 			return saved.ResourceID, err
 		}
 	}
-	err = w.commit(ctx, StageSource, func(ctx context.Context) (_ Entry, err error) {
+	err = w.commit(outbound.LookUp(ctx, in.Config.BaseURL), StageSource, func(ctx context.Context) (_ Entry, err error) {
 		if in.Name, err = w.Sources.FreeName(ctx, w.form.NamespaceID, plan.Name, "key"); err != nil {
 			return Entry{}, err
 		}

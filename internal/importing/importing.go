@@ -19,6 +19,7 @@ import (
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/legacy"
+	"berth/internal/outbound"
 	"berth/internal/seal"
 	"berth/internal/secret"
 )
@@ -112,10 +113,18 @@ func (s *Service) Import(ctx context.Context, actor access.Actor, namespaceID st
 	if err := p.check(ctx); err != nil {
 		return Report{}, err
 	}
-	if err := s.DB.Write(ctx, p.write); err != nil {
+	if err := s.DB.Write(outbound.LookUp(ctx, p.addresses()...), p.write); err != nil {
 		return Report{}, err
 	}
 	return p.report(), nil
+}
+
+// addresses lists where the Agents' Credential Sources will lead.
+func (p *plan) addresses() (addresses []string) {
+	for _, a := range p.agents {
+		addresses = append(addresses, a.model.BaseURL)
+	}
+	return addresses
 }
 
 func (p *plan) write(ctx context.Context) error {

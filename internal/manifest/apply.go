@@ -67,7 +67,7 @@ func (s *Service) Apply(ctx context.Context, actor access.Actor, namespaceID str
 	if err := before.readNamedFiles(ctx, entries); err != nil {
 		return nil, err
 	}
-	ctx = outbound.LookUp(ctx, addressesIn(entries))
+	ctx = outbound.LookUp(ctx, addressesIn(entries)...)
 	var edits []edit
 	transact := func(ctx context.Context, keep func() bool) error {
 		return s.DB.Write(ctx, func(ctx context.Context) (err error) {

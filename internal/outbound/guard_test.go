@@ -130,7 +130,7 @@ func TestAHostThatWasLookedUpAheadIsCheckedWithoutTheNameServer(t *testing.T) {
 	}}
 	guard := outbound.NewGuard(outbound.Options{})
 
-	ctx := outbound.LookUp(t.Context(), []string{" Git.test/acme/api", "http://localhost:11434", "", "http://["})
+	ctx := outbound.LookUp(t.Context(), " Git.test/acme/api", "http://localhost:11434", "", "http://[")
 	require.Positive(t, questions.Swap(0))
 
 	require.NoError(t, guard.Check(ctx, "https://git.test/acme/api", outbound.Public))

@@ -20,7 +20,7 @@ type lookedUpKey struct{}
 
 // LookUp finds the hosts of typed addresses now, so that [Guard.Check] does not
 // wait for them under the returned context, as it must not inside a transaction.
-func LookUp(ctx context.Context, addresses []string) context.Context {
+func LookUp(ctx context.Context, addresses ...string) context.Context {
 	patience, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	found := map[string]*[]netip.Addr{}

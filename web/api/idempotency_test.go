@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
+	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/fault"
 	"berth/web/api/apitest"
@@ -34,6 +35,19 @@ func TestEveryCreateRepeatsItsFirstResult(t *testing.T) {
 		assert.NotEqual(t, first.Text("meta.requestId"), second.Text("meta.requestId"))
 	}
 	assert.Zero(t, s.Count("idempotency_keys WHERE instr(request_digest || result, 'sk-demo-41')"))
+}
+
+func TestAProvisioningHonoursItsKeyBesideItsRequestID(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	request := apptest.Request("Triage", apptest.Values(), agent.KeyFrom(s.Namespace, s.Secret("Key", apptest.Key).ID))
+	provision := func() apitest.Reply { return s.With(idempotencyKey, "once").Post(s.ns+"/agents/provision", request) }
+
+	first, second := provision().Expect(http.StatusAccepted), provision().Expect(http.StatusAccepted)
+	assert.Equal(t, first.JSON("data"), second.JSON("data"))
+
+	request.RequestID, request.Name = "another", "Another"
+	provision().Expect(http.StatusConflict)
 }
 
 func TestCreatesSentAtOnceMakeOneAgent(t *testing.T) {

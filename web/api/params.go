@@ -1,6 +1,13 @@
 package api
 
-import "berth/internal/db"
+import (
+	"berth/internal/configuration"
+	"berth/internal/credential"
+	"berth/internal/db"
+	"berth/internal/mcpserver"
+	"berth/internal/provisioning"
+	"berth/internal/repository"
+)
 
 // The types in this file are embedded in the inputs of many routes. huma reads
 // only exported ones.
@@ -49,6 +56,23 @@ type createRequest[Input any] struct {
 	NamespaceParam
 	IdempotencyParam
 	Body Input
+}
+
+// typedAddress is the address that creating the thing checks, if there is one.
+func (r createRequest[Input]) typedAddress() string {
+	switch body := any(r.Body).(type) {
+	case credential.Input:
+		return body.Config.BaseURL
+	case mcpserver.Input:
+		return body.URL
+	case repository.Input:
+		return body.URL
+	case provisioning.Request:
+		target, _ := configuration.Model(body.Configuration.Values) // Preflight reports a bad one.
+		return target.BaseURL
+	default:
+		return ""
+	}
 }
 
 // rootCreateRequest makes something outside any Namespace.

@@ -28,8 +28,8 @@ func (s *server) provisioningRoutes() {
 		return provisioningJob{job, s.prefix + "/namespaces/" + namespaceID + "/agents/provision/" + job.ID}
 	}
 
-	one(s, route{pattern: "POST " + agentsPath + "/provision", id: "provisionAgent", summary: "Create an Agent and deploy it, or leave nothing", status: http.StatusAccepted},
-		func(ctx context.Context, actor access.Actor, in *namespaceRequest[provisioning.Request]) (provisioningStarted, error) {
+	create(s, route{pattern: "POST " + agentsPath + "/provision", id: "provisionAgent", summary: "Create an Agent and deploy it, or leave nothing", status: http.StatusAccepted},
+		func(ctx context.Context, actor access.Actor, in *createRequest[provisioning.Request]) (provisioningStarted, error) {
 			job, err := s.Provisionings.Start(ctx, actor, in.NamespaceID, in.Body)
 			return provisioningStarted{withURL(in.NamespaceID, job)}, err
 		})

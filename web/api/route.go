@@ -12,6 +12,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/db"
 	"berth/internal/idempotency"
+	"berth/internal/outbound"
 	"berth/web/wire"
 )
 
@@ -73,6 +74,10 @@ func none[In any](s *server, r route, op func(context.Context, access.Actor, *In
 func create[In interface{ idempotencyKey() string }, Data any](s *server, r route, op operation[In, Data]) {
 	r.status = cmp.Or(r.status, http.StatusCreated)
 	one(s, r, func(ctx context.Context, actor access.Actor, in *In) (Data, error) {
+		if typed, ok := any(in).(interface{ typedAddress() string }); ok && (*in).idempotencyKey() != "" {
+			// With a key, all of op runs in one transaction.
+			ctx = outbound.LookUp(ctx, typed.typedAddress())
+		}
 		return idempotency.Once(ctx, s.Idempotency, actor, (*in).idempotencyKey(), []any{r.id, in}, func(ctx context.Context) (Data, error) {
 			return op(ctx, actor, in)
 		})
