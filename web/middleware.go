@@ -78,11 +78,12 @@ func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 
 // refuseUnknownHost stops a page elsewhere from reaching Berth by pointing its
 // own name here. An IP address or localhost cannot be pointed anywhere.
-func refuseUnknownHost(publicURL *url.URL) echo.MiddlewareFunc {
+func refuseUnknownHost(known ...string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			host := (&url.URL{Host: c.Request().Host}).Hostname()
-			if _, err := netip.ParseAddr(host); err == nil || strings.EqualFold(host, "localhost") || strings.EqualFold(host, publicURL.Hostname()) {
+			isHost := func(name string) bool { return name != "" && strings.EqualFold(name, host) }
+			if _, err := netip.ParseAddr(host); err == nil || isHost("localhost") || slices.ContainsFunc(known, isHost) {
 				return next(c)
 			}
 			return fault.New(fault.InvalidRequest, "Berth does not serve this host name. An administrator can set it with --public-url")

@@ -56,7 +56,7 @@ func New(a *app.App, publicURL *url.URL) (*Server, error) {
 	s.router.IPExtractor = echo.ExtractIPFromXFFHeader()
 	proxyRoutes := s.mountProxies(publicURL.Path)
 	s.router.Use(s.countRequests(publicURL.Path))
-	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL), crossOrigin, limitBody(proxyRoutes...))
+	s.router.Use(identify, s.logRequest, recoverPanic, browserchat.Divert(a), secureHeaders, refuseUnknownHost(publicURL.Hostname(), a.AgentHost), crossOrigin, limitBody(proxyRoutes...))
 
 	root := s.router.Group(publicURL.Path)
 	probes := []string{http.MethodGet, http.MethodHead}

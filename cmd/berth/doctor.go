@@ -104,7 +104,7 @@ func (c doctorCommand) withScratchBerth(ctx context.Context, log *slog.Logger, u
 		return err
 	}
 	defer in.Close()
-	scratch := serveCommand{cacheFlags: c.cacheFlags, Listen: "127.0.0.1:0", Isolation: c.Isolation, Dedicated: true}
+	scratch := serveCommand{cacheFlags: c.cacheFlags, Listen: "127.0.0.1:0", computeFlags: computeFlags{Isolation: c.Isolation}, Dedicated: true}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", scratch.Listen)
 	if err != nil {
 		return err

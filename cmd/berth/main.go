@@ -39,6 +39,8 @@ type cli struct {
 		Install runtimeInstallCommand `cmd:"" help:"Install the pinned runtimes into your cache."`
 	} `cmd:"" help:"Manage the programs that Agents run on."`
 
+	Pod podCommand `cmd:"" hidden:""`
+
 	remote.Commands
 
 	Backup  backupCommand  `cmd:"" help:"Write the database and the Agents' files to one file. The server can keep running."`

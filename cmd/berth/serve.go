@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"berth/internal/app"
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/harness/codex"
 	"berth/internal/harness/fronted"
 	"berth/internal/harness/openclaw"
@@ -40,11 +40,11 @@ type serveCommand struct {
 	browserChatFlags
 	Listen            string `default:"${listen}" placeholder:"ADDR" help:"Address to listen on. The default is ${default}."`
 	PublicURL         string `placeholder:"URL" help:"Where people open Berth, if not at that address. A path in it prefixes everything."`
-	Compute           string `default:"local" enum:"local" help:"Where Agents run: local."`
-	Isolation         string `default:"auto" enum:"auto,none" help:"Whether Agents run in a sandbox: auto or none."`
 	Dedicated         bool   `default:"true" help:"Whether Agents may run Codex, in Dedicated mode. Switch it off with --dedicated=false."`
 	SlackURL          string `default:"${slack}" placeholder:"URL" help:"Where Berth searches Slack, if not at ${default}."`
 	RequireRepository bool   `help:"Refuse a new Agent that has no repository."`
+	computeFlags
+	podFlags
 	limitFlags
 	deletionFlags
 	modelFlags
@@ -59,7 +59,7 @@ func (c serveCommand) Validate() error {
 	if _, err := c.browserOrigins(c.Listen, publicURL); err != nil {
 		return err
 	}
-	return cmp.Or(c.checkLimits(), c.checkAddresses())
+	return cmp.Or(c.checkLimits(), c.checkAddresses(), c.checkCompute())
 }
 
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
@@ -119,25 +119,9 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 	}
 	// Agents reach Berth directly, not through whatever proxy people use.
 	ownURL := "http://" + reachable(self).String() + publicURL.Path
-	changes := new(live.Hub)
-	driver, err := local.New(local.Options{
-		DataDir:        in.Dir,
-		BerthURL:       ownURL,
-		Isolation:      local.Isolation(c.Isolation),
-		RequireSandbox: !self.Addr().IsLoopback(),
-		Bubblewrap:     cache.Bubblewrap,
-		NoDedicated:    !c.Dedicated,
-		OperatorKeys:   operatorKeys,
-		MemoryLimit:    int64(c.AgentMemory),
-		OnChange:       changes.Notify,
-		Logger:         log,
-	})
-	if err != nil {
-		return nil, err
-	}
 	guard := outbound.NewGuard(outbound.Options{Self: self, PublicURL: publicURL.String(), AllowedHosts: c.AllowHost})
 	gateway, backend := openclaw.New(cache), codex.New(cache)
-	return app.New(ctx, app.Parts{
+	parts := app.Parts{
 		Installation:   in,
 		Harness:        gateway,
 		Codex:          backend,
@@ -145,8 +129,7 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		PluginPolicies: fronted.AllPolicies(),
 		SlackURL:       c.SlackURL,
 		ChatGPT:        c.chatGPT(),
-		Driver:         driver,
-		Changes:        changes,
+		Changes:        new(live.Hub),
 		Providers:      provider.NewClient(guard, provider.Addresses{OpenAI: c.OpenAIURL, Anthropic: c.AnthropicURL, Echo: ownURL}),
 		Log:            log,
 
@@ -156,7 +139,15 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		RequiresRepository: c.RequireRepository,
 		OpenClawHome:       c.OpenClawHome,
 		TrashRetention:     time.Duration(c.TrashRetention),
-	})
+	}
+	err = c.chooseDriver(&parts, site{
+		dataDir: in.Dir, ownURL: ownURL, prefix: publicURL.Path, isLoopback: self.Addr().IsLoopback(),
+		offer: compute.Offer{NoDedicated: !c.Dedicated, OperatorKeys: operatorKeys}, log: log,
+	}, cache)
+	if err != nil {
+		return nil, err
+	}
+	return app.New(ctx, parts)
 }
 
 func serve(ctx context.Context, berth *app.App, listener net.Listener, publicURL *url.URL) error {

@@ -123,7 +123,7 @@ func (f Filter) query(from string) string {
 		}
 	}
 	and(f.Search != "", `(instr(a.name_key, :search) OR a.id = :search)`)
-	and(f.Status != "", `a.standing = :standing`)
+	and(f.Status != "" && f.Status != Unknown, `a.standing = :standing`)
 	and(f.Harness != "", `a.harness = :harness`)
 	and(f.Owner != "", `EXISTS (SELECT 1 FROM access_bindings WHERE scope_id = a.id AND `+owns+`)`)
 	and(f.OlderRuntime, `a.standing = 'started' AND a.desired_state = 'running' AND a.deployed_with <> ''

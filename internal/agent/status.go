@@ -16,16 +16,17 @@ const (
 	Failed          Status = "failed"
 	Deleting        Status = "deleting"
 	DeletionBlocked Status = "deletion_blocked"
+	Unknown         Status = "unknown"
 )
 
 // Statuses lists every Status.
 func Statuses() []Status {
-	return []Status{NotDeployed, Deploying, Running, Degraded, Stopped, Failed, Deleting, DeletionBlocked}
+	return []Status{NotDeployed, Deploying, Running, Degraded, Stopped, Failed, Deleting, DeletionBlocked, Unknown}
 }
 
 var statusLabels = map[Status]string{
 	NotDeployed: "Not deployed", Deploying: "Deploying", Running: "Running", Degraded: "Degraded",
-	Stopped: "Stopped", Failed: "Failed", Deleting: "Deleting", DeletionBlocked: "Deletion blocked",
+	Stopped: "Stopped", Failed: "Failed", Deleting: "Deleting", DeletionBlocked: "Deletion blocked", Unknown: "Status unknown",
 }
 
 // Label is the status for people.
@@ -34,7 +35,7 @@ func (s Status) Label() string { return statusLabels[s] }
 // Runtime is what is observed of an Agent.
 type Runtime struct {
 	Status Status `json:"status"`
-	// Reason explains Degraded and Failed, and a restart for memory of one that is Running.
+	// Reason explains Degraded, Failed and Unknown, and a restart for memory of one that is Running.
 	Reason string `json:"reason,omitempty"`
 	// NeedsRedeploy means that a Secret's value was replaced since it started.
 	NeedsRedeploy bool `json:"needsRedeploy"`
@@ -47,7 +48,7 @@ type Runtime struct {
 // Settled reports whether nothing is under way that will change the status.
 func (a Agent) Settled() bool {
 	switch a.Runtime.Status {
-	case Deploying, Degraded, Deleting:
+	case Deploying, Degraded, Deleting, Unknown:
 		return false
 	default:
 		return !a.Stopping()
@@ -74,16 +75,13 @@ func statusOf(a Agent, seen compute.Observation) (status Status, reason string) 
 		return Deleting, ""
 	case a.PendingRevisionID != "":
 		return Deploying, ""
-	case seen.Phase == compute.Ready && seen.OutOfMemory:
-		return Running, "The runtime " + seen.LastExit + ". Berth started it again"
-	case seen.Phase == compute.Ready:
-		return Running, ""
-	case seen.Phase == compute.CrashLoop:
-		return Failed, "The runtime keeps crashing, so Berth stopped restarting it. It last " + seen.LastExit
-	case seen.Phase == compute.Unhealthy && seen.OutOfMemory:
-		return Degraded, "The runtime is not answering. It last " + seen.LastExit + ". Berth restarts it if it exits"
-	case seen.Phase == compute.Unhealthy:
-		return Degraded, "The runtime is not answering its health check. Berth restarts it if it exits"
+	case seen.Phase == compute.Unknown && a.ActiveRevisionID != "":
+		return Unknown, seen.Obstacle
+	}
+	if status, reason = statusOfProcess(seen); status != "" {
+		return status, reason
+	}
+	switch {
 	case a.stored.failure != "":
 		return Failed, a.stored.failure
 	case seen.Phase == compute.Starting && a.DesiredState == ShouldStop:
@@ -91,8 +89,31 @@ func statusOf(a Agent, seen compute.Observation) (status Status, reason string) 
 	case a.DesiredState == ShouldRun:
 		// The active version is being started again.
 		return Deploying, ""
+	case seen.Phase == compute.Stopping:
+		return Degraded, "The runtime has been told to stop, and is still there"
 	case a.ActiveRevisionID == "":
 		return NotDeployed, ""
 	}
 	return Stopped, ""
+}
+
+// statusOfProcess returns nothing where what is seen does not settle the status.
+func statusOfProcess(seen compute.Observation) (status Status, reason string) {
+	switch {
+	case seen.Phase == compute.Ready && seen.OutOfMemory:
+		return Running, "The runtime " + seen.LastExit + ". Berth started it again"
+	case seen.Phase == compute.Ready:
+		return Running, ""
+	case seen.Phase == compute.CrashLoop:
+		return Failed, "The runtime keeps crashing. It last " + seen.LastExit
+	case seen.Phase == compute.Stuck:
+		return Failed, seen.Obstacle
+	case seen.Phase == compute.Starting && seen.Obstacle != "":
+		return Degraded, seen.Obstacle
+	case seen.Phase == compute.Unhealthy && seen.OutOfMemory:
+		return Degraded, "The runtime is not answering. It last " + seen.LastExit + ". Berth restarts it if it exits"
+	case seen.Phase == compute.Unhealthy:
+		return Degraded, "The runtime is not answering its health check. Berth restarts it if it exits"
+	}
+	return "", ""
 }

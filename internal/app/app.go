@@ -70,6 +70,8 @@ type Parts struct {
 	ChatGPT   chatgpt.Client
 	SlackURL  string
 	Log       *slog.Logger
+	// AgentHost is the name by which Agents reach Berth, if that is not its public one.
+	AgentHost string
 	// SSO is nil unless people can sign in with an OpenID provider.
 	SSO *sso.Client
 	// BrowserOrigin is nil unless the Installation has browser chat.

@@ -7,7 +7,6 @@ package compute
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 
@@ -17,8 +16,8 @@ import (
 // Driver places Agents. Callers make one changing call at a time per Agent;
 // the reading calls may run alongside.
 type Driver interface {
-	// Prepare fetches what the driver itself needs, such as its sandbox
-	// program, and reports each slow step in a short sentence.
+	// Prepare gets what the driver itself needs, such as its sandbox program or
+	// a first look at its cluster, and reports each slow step in a short sentence.
 	Prepare(ctx context.Context, progress func(string)) error
 	// Capabilities never blocks.
 	Capabilities() Capabilities
@@ -52,7 +51,8 @@ type Driver interface {
 	// Stop returns nil only once every process of the Agent is gone, including
 	// any left by an earlier run of Berth.
 	Stop(ctx context.Context, agentID string) error
-	// Observe is cheap enough to call for each row of a list.
+	// Observe is cheap enough to call for each row of a list. It reflects a Start
+	// or Stop that has returned.
 	Observe(agentID string) Observation
 	// Memory returns the bytes that a started Agent's processes held when the driver
 	// last measured them, or zero if it has not. It never blocks.
@@ -66,7 +66,7 @@ type Driver interface {
 	// Exec runs a command with the Agent's rights and no more, whether or not the
 	// Agent is started, and returns its exit status. It may run alongside any
 	// other call. The command and all that it began end when it exits, when ctx
-	// ends, and when the Agent's process does. It fails with fs.ErrNotExist if
+	// ends, and when the Agent is stopped. It fails with fs.ErrNotExist if
 	// the workspace is missing.
 	Exec(ctx context.Context, agentID string, command Command) (status int, err error)
 	// StopGroup returns nil only once every process of the commands in that
@@ -92,19 +92,6 @@ type Driver interface {
 	InspectTrash(ctx context.Context, agentID string) (Footprint, error)
 }
 
-// ErrNotManaged means that the storage at an Agent's place lacks Berth's
-// ownership record, or that the record names another Agent.
-var ErrNotManaged = errors.New("storage is not managed by Berth")
-
-// Why a workspace file cannot be used.
-var (
-	// ErrNotPlainFile means that the Agent has put a link, a directory or a
-	// special file in its place.
-	ErrNotPlainFile = errors.New("not a plain file")
-	// ErrTooLarge means that it is longer than the caller's limit.
-	ErrTooLarge = errors.New("file is too large")
-)
-
 // Placement is an Agent's world as its own process sees it.
 type Placement struct {
 	// The Agent may write to these.
@@ -117,28 +104,13 @@ type Placement struct {
 	CompanionPort int
 	// BerthURL is where the process reaches Berth, with no trailing slash.
 	BerthURL string
+	// Runtimes is where the process finds the pinned runtimes, each under its
+	// name in Berth's cache. It is empty if the process uses that cache itself.
+	Runtimes string
 }
 
-// Process is a runtime ready to start. It begins in the workspace.
-type Process struct {
-	Command []string
-	// Env is the whole environment, apart from HOME and TMPDIR, which the
-	// driver sets. Nothing is inherited from Berth.
-	Env map[string]string
-	// Files are written into [Placement.Settings], by name.
-	Files map[string][]byte
-	// Installs are the directories that hold the runtime's programs. The
-	// process can read them and not write to them.
-	Installs []string
-	// ReadyPath answers an HTTP GET with 200 while the process can take work.
-	ReadyPath string
-	// Secrets are masked in the process's output before it is stored.
-	Secrets []string
-	// Companion is a second process with the same storage and log, and with an
-	// environment and Installs of its own. The two start, restart and stop
-	// together, and are ready when both are. It cannot have one itself.
-	Companion *Process
-}
+// SearchPath is where a command's programs are found.
+const SearchPath = "/usr/local/bin:/usr/bin:/bin"
 
 // Command is a program to run once. It begins in the workspace.
 type Command struct {
@@ -151,33 +123,6 @@ type Command struct {
 	// Each of these may be nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-}
-
-// Phase is the observed state of an Agent's process.
-type Phase int
-
-// The phases of a process.
-const (
-	// Absent: nothing runs, and nothing will until the next Start.
-	Absent Phase = iota
-	// Starting: launched by Start and not yet ready.
-	Starting
-	// Ready: its health check passes.
-	Ready
-	// Unhealthy: it stopped answering, or it exited and is being restarted.
-	Unhealthy
-	// CrashLoop: it kept exiting, and the driver gave up.
-	CrashLoop
-)
-
-// Observation is what a driver sees of an Agent now.
-type Observation struct {
-	Phase Phase
-	// LastExit says how the process last ended by itself since Start, such as
-	// "exited with status 78". It is empty if it never did.
-	LastExit string
-	// OutOfMemory means that LastExit was for passing the [MemoryLimit].
-	OutOfMemory bool
 }
 
 // LogPage is a bounded run of output lines, oldest first.

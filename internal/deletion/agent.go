@@ -2,7 +2,6 @@ package deletion
 
 import (
 	"context"
-	"errors"
 
 	"berth/internal/access"
 	"berth/internal/agent"
@@ -31,20 +30,23 @@ type Consent struct {
 	Force bool
 	// Name does the same, once it has been typed and is the Agent's.
 	Name string
-	// RecordOnly leaves a foreign directory in the Agent's place, and removes the rest.
+	// RecordOnly leaves whatever is foreign in the Agent's place, and removes the rest.
 	RecordOnly bool
 }
 
-// NotManaged says what Berth does about a foreign directory, and what a person can.
-const NotManaged = "The directory in this Agent's place lacks Berth's ownership record for it, so Berth leaves that directory untouched. " +
-	"Remove only Berth's record of the Agent, or move the directory away and delete again"
+// NotManaged says what Berth does about something foreign, and what a person can.
+func NotManaged(foreign string) string {
+	return "The " + foreign + " is in this Agent's place, and lacks Berth's ownership record for it, so Berth leaves it untouched. " +
+		"Remove only Berth's record of the Agent, or move it away and delete again"
+}
 
-var (
-	errNotManaged = &fault.Error{Code: fault.AgentNotManaged, Message: NotManaged, Details: []fault.Detail{
+func errNotManaged(foreign string) error {
+	return &fault.Error{Code: fault.AgentNotManaged, Message: NotManaged(foreign), Details: []fault.Detail{
 		{Path: "/recordOnly", Code: fault.AgentNotManaged, Message: "Set recordOnly to remove only Berth's record of the Agent"},
 	}}
-	errManaged = fault.At(fault.ResourceConflict, "/recordOnly", "No foreign directory is in this Agent's place. Delete it in the usual way")
-)
+}
+
+var errManaged = fault.At(fault.ResourceConflict, "/recordOnly", "Nothing foreign is in this Agent's place. Delete it in the usual way")
 
 // Request marks an Agent as being deleted and queues the work, unless that would
 // lose any. Asking again joins a deletion under way, or retries one that failed.
@@ -117,11 +119,11 @@ func (s *Service) target(ctx context.Context, actor access.Actor, namespaceID, a
 
 // objection looks at the machine for a reason not to begin.
 func (s *Service) objection(ctx context.Context, a agent.Agent, consent Consent) error {
-	switch isForeign := s.isForeign(ctx, a.ID); {
-	case isForeign && consent.RecordOnly:
+	switch foreign := s.foreign(ctx, a.ID); {
+	case foreign != "" && consent.RecordOnly:
 		return nil
-	case isForeign:
-		return errNotManaged
+	case foreign != "":
+		return errNotManaged(foreign)
 	case consent.RecordOnly:
 		return errManaged
 	case consent.Force, a.Lifecycle == agent.BeingDeleted:
@@ -134,10 +136,11 @@ func (s *Service) objection(ctx context.Context, a agent.Agent, consent Consent)
 	return nil
 }
 
-// isForeign leaves any other trouble for the job to meet, which can report what remains.
-func (s *Service) isForeign(ctx context.Context, agentID string) bool {
+// foreign names what is in the Agent's place and not Berth's. It leaves any other
+// trouble for the job to meet, which can report what remains.
+func (s *Service) foreign(ctx context.Context, agentID string) string {
 	_, err := s.Driver.Inspect(ctx, agentID)
-	return errors.Is(err, compute.ErrNotManaged)
+	return compute.Foreign(err)
 }
 
 func (s *Service) begin(ctx context.Context, actor access.Actor, a agent.Agent, consent Consent) error {

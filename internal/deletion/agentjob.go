@@ -60,7 +60,7 @@ func (r *agentRemoval) look(ctx context.Context) ([]string, error) {
 	return left.Remains, errors.Join(r.unlessLeft(inspectErr), err)
 }
 
-// unlessLeft passes over a foreign directory that is meant to stay.
+// unlessLeft passes over something foreign that is meant to stay.
 func (r *agentRemoval) unlessLeft(err error) error {
 	if r.RecordOnly && errors.Is(err, compute.ErrNotManaged) {
 		return nil

@@ -52,7 +52,7 @@ type Service struct {
 
 	// moving is held, by Agent ID, while files leave the trash either way.
 	moving keyed.Mutex
-	// stalled holds the error of each deletion that waits for the database, by its subject's ID.
+	// stalled holds the error of each deletion that waits for an outage to end, by its subject's ID.
 	stalled sync.Map
 }
 

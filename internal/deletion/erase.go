@@ -13,7 +13,7 @@ import (
 func (s *Service) Erase(ctx context.Context, namespaceID, agentID string) (d Deletion, err error) {
 	_, err = s.Confirm(ctx, access.Cleanup, namespaceID, agentID, Consent{Force: true})
 	if fault.Is(err, fault.AgentNotManaged) {
-		return Deletion{Progress: Progress{State: Failed, Failure: NotManaged}}, nil
+		return Deletion{Progress: Progress{State: Failed, Failure: fault.From(err).Message}}, nil
 	} else if fault.Ignore(err, fault.NotFound) != nil {
 		return d, err
 	}

@@ -83,7 +83,7 @@ func TestAForeignDirectoryStaysWhileBerthsRecordCanGo(t *testing.T) {
 		status, message := door.ask(a.ID, false)
 
 		assert.Equal(t, http.StatusConflict, status)
-		assert.Contains(t, message, deletion.NotManaged)
+		assert.Contains(t, message, deletion.NotManaged("directory "+s.AgentPath(a.ID)))
 		s.api().Delete("/agents/"+a.ID+"?force=true").Refused(fault.AgentNotManaged, "/recordOnly")
 		s.AwaitStatus(a.ID, agent.Running)
 
@@ -102,7 +102,7 @@ func TestADirectoryThatTurnsForeignMidwayBlocksUntilOnlyTheRecordIsRemoved(t *te
 	s := serve(t)
 	a := s.Agent("Triage")
 	remove := s.driver.At(apptest.BeforeStop, func(context.Context) error { return os.MkdirAll(s.AgentPath(a.ID), 0o700) })
-	assert.Equal(t, deletion.NotManaged, s.DeleteAgent(a.ID).Failure)
+	assert.Equal(t, deletion.NotManaged("directory "+s.AgentPath(a.ID)), s.DeleteAgent(a.ID).Failure)
 	remove()
 
 	s.Browser(s.Admin).Open("/agents/" + a.ID).Press("Retry deletion").Press("Remove only Berth's record")

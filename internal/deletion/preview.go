@@ -27,8 +27,9 @@ type Preview struct {
 	Name    string `json:"name"`
 	Effect
 	Size Size `json:"size"`
-	// NotManaged means that a foreign directory is in the Agent's place.
-	NotManaged bool `json:"notManaged"`
+	// NotManaged means that something that is not Berth's is in the Agent's place, and Foreign names it.
+	NotManaged bool   `json:"notManaged"`
+	Foreign    string `json:"foreign,omitempty"`
 	// Begun means that the Agent is being deleted already.
 	Begun           bool      `json:"begun"`
 	RestorableUntil time.Time `json:"restorableUntil"`
@@ -76,9 +77,9 @@ func (s *Service) Preview(ctx context.Context, actor access.Actor, namespaceID, 
 	}
 	p = Preview{
 		AgentID: a.ID, Name: a.Name, Effect: Effect{Risk: s.riskOf(ctx, nil)}, RestorableUntil: time.Now().Add(s.Retention),
-		NotManaged: s.isForeign(ctx, a.ID), Begun: a.Lifecycle == agent.BeingDeleted,
+		Foreign: s.foreign(ctx, a.ID), Begun: a.Lifecycle == agent.BeingDeleted,
 	}
-	if !p.NotManaged {
+	if p.NotManaged = p.Foreign != ""; !p.NotManaged {
 		var measuring sync.WaitGroup
 		measuring.Go(func() { p.Size = s.measure(ctx, a.ID) })
 		if !p.Begun {
@@ -153,7 +154,7 @@ func (h holdings) goes(a agent.Agent, p Preview) (list items) {
 }
 
 func (h holdings) stays(p Preview) (list items) {
-	list.add(p.NotManaged, "directory", "The directory in its place, byte for byte")
+	list.add(p.NotManaged, "directory", "The "+p.Foreign+", byte for byte")
 	for _, kind := range []access.Kind{access.KindSecret, access.KindSource, access.KindServer} {
 		for _, name := range h.named(kind) {
 			list.add(true, string(kind), "%s", name)

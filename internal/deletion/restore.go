@@ -85,7 +85,7 @@ func (s *Service) Restore(ctx context.Context, actor access.Actor, namespaceID, 
 	case hasFiles, errors.Is(err, fs.ErrNotExist):
 		restored, err = s.revive(ctx, actor, namespaceID, agentID, *name)
 	case errors.Is(err, compute.ErrNotManaged):
-		err = fault.New(fault.AgentNotManaged, "A directory that is not Berth's is in this Agent's place. Move it away, then restore again")
+		err = compute.InTheWay(err, "restore")
 	default:
 		err = fault.New(fault.DependencyUnavailable, "%s", explain(ctx, err)).Because(err)
 	}

@@ -142,7 +142,7 @@ func remains(ctx context.Context, look func(context.Context) ([]string, error)) 
 	left, err := look(ctx)
 	switch {
 	case errors.Is(err, compute.ErrNotManaged):
-		return append(left, "The directory in the Agent's place, which is not Berth's")
+		return append(left, "The "+compute.Foreign(err)+", which is not Berth's")
 	case err != nil:
 		return append(left, "Whatever Berth could not inspect")
 	}
@@ -153,7 +153,7 @@ func remains(ctx context.Context, look func(context.Context) ([]string, error)) 
 func explain(ctx context.Context, cause error) string {
 	switch {
 	case errors.Is(cause, compute.ErrNotManaged):
-		return NotManaged
+		return NotManaged(compute.Foreign(cause))
 	case !fault.Is(cause, fault.Internal):
 		return fault.From(cause).Message
 	case audit.RequestID(ctx) == "":

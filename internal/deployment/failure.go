@@ -12,9 +12,9 @@ import (
 const logTailLines = 30
 
 // isFailure tells a rollout that went wrong from one that was cut short. Its
-// job tries again after an outage of the database.
+// job tries again after an outage of the database or the cluster.
 func isFailure(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) && !db.IsOutage(err)
+	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) && !db.IsOutage(err) && !errors.Is(err, compute.ErrUnreachable)
 }
 
 // fail cleans up before it reports, so that "failed" also means that nothing is
@@ -29,7 +29,9 @@ func (r *rollout) fail(ctx context.Context, cause error) error {
 	if err != nil {
 		return err
 	}
-	if err := r.cleanUp(ctx, launched == r.version.ID); err != nil {
+	if err := r.cleanUp(ctx, launched == r.version.ID); errors.Is(err, compute.ErrUnreachable) {
+		return err
+	} else if err != nil {
 		r.Log.ErrorContext(ctx, "failed deploy not cleaned up", "agent", a.ID, "error", err)
 	}
 
@@ -79,7 +81,7 @@ func (s *Service) logTail(ctx context.Context, agentID string) []string {
 func Explain(err error) *fault.Error {
 	switch {
 	case errors.Is(err, compute.ErrNotManaged):
-		return fault.New(fault.AgentNotManaged, "A directory that Berth did not make is in this Agent's place. Move it away and deploy again")
+		return compute.InTheWay(err, "deploy")
 	case fault.Is(err, fault.Internal):
 		return fault.New(fault.Internal, "Berth could not finish this step. The server's log has the cause")
 	}

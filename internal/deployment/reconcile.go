@@ -1,13 +1,17 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"berth/internal/agent"
 	"berth/internal/compute"
 	"berth/internal/fault"
 )
+
+const outagePoll = 250 * time.Millisecond
 
 // errOvertaken means that the record changed under a job, which must look again.
 var errOvertaken = errors.New("the Agent changed while its job ran")
@@ -31,8 +35,25 @@ func (s *Service) reconcile(ctx context.Context, agentID string) error {
 		default:
 			err = s.keepStopped(ctx, a)
 		}
+		if errors.Is(err, compute.ErrUnreachable) {
+			err = s.outlastOutage(ctx)
+		}
 		if !errors.Is(err, errOvertaken) {
 			return err
+		}
+	}
+}
+
+// outlastOutage waits for the driver to be back in touch, and has the job look again.
+func (s *Service) outlastOutage(ctx context.Context) error {
+	for {
+		select {
+		case <-time.After(outagePoll):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if !errors.Is(s.Driver.Prepare(ctx, nil), compute.ErrUnreachable) {
+			return errOvertaken
 		}
 	}
 }
@@ -53,8 +74,17 @@ func (s *Service) deploy(ctx context.Context, a agent.Agent) error {
 // From then on the driver supervises it.
 func (s *Service) keepRunning(ctx context.Context, a agent.Agent) error {
 	launched, err := s.launchedRevision(ctx, a.ID)
-	if err != nil || launched == a.ActiveRevisionID && s.Driver.Observe(a.ID).Phase != compute.Absent {
+	if err != nil {
 		return err
+	}
+	switch s.Driver.Observe(a.ID).Phase {
+	case compute.Unknown:
+		return cmp.Or(s.Driver.Prepare(ctx, nil), errOvertaken)
+	case compute.Absent, compute.Stopping:
+	default:
+		if launched == a.ActiveRevisionID {
+			return nil
+		}
 	}
 	r, err := s.newRollout(ctx, a, a.ActiveRevisionID)
 	if err != nil {

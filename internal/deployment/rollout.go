@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
-	"time"
 
 	"berth/internal/access"
 	"berth/internal/agent"
@@ -205,28 +204,6 @@ func (r *rollout) awaitTurn(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-func (r *rollout) awaitHealth(ctx context.Context) error {
-	defer r.release() // A slow provider must not hold up other Agents.
-	changed, stop := r.Agents.Changes.Watch(r.agent.ID)
-	defer stop()
-	deadline := time.After(r.ReadyTimeout)
-	for {
-		switch seen := r.Driver.Observe(r.agent.ID); {
-		case seen.LastExit != "":
-			return fault.New(fault.DependencyUnavailable, "The runtime %s before it was ready", seen.LastExit)
-		case seen.Phase == compute.Ready:
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			return fault.New(fault.DependencyUnavailable, "The runtime did not pass its health check within %.0f seconds", r.ReadyTimeout.Seconds())
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 	}
 }
 

@@ -52,9 +52,10 @@ type Service struct {
 func (s *Service) Register(maxStarting int) {
 	s.starting = make(chan struct{}, maxStarting)
 	s.Jobs.Handle(reconcileJob, s.reconcile)
+	s.Jobs.Every(time.Minute, "revive", s.Revive)
 }
 
-// Resume queues a fresh start for each Agent that should be running.
+// Resume queues a look at each Agent that should be running, which starts those that are not.
 func (s *Service) Resume(ctx context.Context) error {
 	return s.DB.Write(ctx, func(ctx context.Context) error {
 		ids, err := db.All(ctx, s.DB, db.Column[string], `UPDATE agents SET failure = '' WHERE desired_state = 'running' RETURNING id`)
@@ -68,6 +69,22 @@ func (s *Service) Resume(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// Revive queues a start for each Agent that something other than Berth has taken
+// from the driver, such as whoever deletes its StatefulSet.
+func (s *Service) Revive(ctx context.Context) error {
+	ids, err := db.All(ctx, s.DB, db.Column[string], `SELECT id FROM agents WHERE desired_state = 'running' AND failure = ''`)
+	if err != nil {
+		return err
+	}
+	busy, err := s.Jobs.Subjects(ctx)
+	for _, id := range ids {
+		if err == nil && !busy[id] && s.Driver.Observe(id).Phase == compute.Absent {
+			err = s.Jobs.Enqueue(ctx, reconcileJob, id)
+		}
+	}
+	return err
 }
 
 // Deploy freezes the Agent as a new version and queues its start. Asking again

@@ -96,6 +96,16 @@ func (q *Queue) Enqueue(ctx context.Context, kind Kind, subject string) error {
 	})
 }
 
+// Subjects returns those that have a job waiting or running.
+func (q *Queue) Subjects(ctx context.Context) (map[string]bool, error) {
+	subjects, err := db.All(ctx, q.db, db.Column[string], `SELECT args ->> 'subject' FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled')`)
+	set := map[string]bool{}
+	for _, subject := range subjects {
+		set[subject] = true
+	}
+	return set, err
+}
+
 // Interrupt makes the subject's running job start over once ctx's transaction
 // has committed, so that it sees what that changed.
 func (q *Queue) Interrupt(ctx context.Context, subject string) {

@@ -70,7 +70,7 @@ func (c agentDelete) Run(ctx context.Context, s *Session) error {
 	case c.DryRun:
 		return s.Done(preview, "%s", describe(a.Name, preview.Effect))
 	case preview.NotManaged && !c.RecordOnly:
-		return fault.New(fault.AgentNotManaged, "%s. For the first, add --record-only", deletion.NotManaged)
+		return fault.New(fault.AgentNotManaged, "%s. For the first, add --record-only", deletion.NotManaged(preview.Foreign))
 	}
 	if err := c.review(ctx, s, a.Name, preview.Effect); err != nil {
 		return err

@@ -21,6 +21,9 @@ type Package struct {
 // Root is where the package's own files are, in an install at dir.
 func (p Package) Root(dir string) string { return filepath.Join(dir, "node_modules", p.Name) }
 
+// In is where p is installed in the cache at dir, which may be another machine's.
+func (p Package) In(dir string) string { return filepath.Join(dir, p.installName()) }
+
 func (p Package) installName() string {
 	return strings.ReplaceAll(p.Name, "/", "+") + "-" + p.Version
 }

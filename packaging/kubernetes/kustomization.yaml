@@ -18,7 +18,7 @@ configMapGenerator:
     namespace: berth
     literals:
       - BERTH_KUBERNETES_IMAGE=registry.example.com/berth-runtime:dev
-      # Right for "kubectl port-forward". A path here must be added to the probes and to BERTH_AGENT_URL.
+      # Right for "kubectl port-forward". A path here must be added to the probes.
       - BERTH_PUBLIC_URL=http://localhost:8700
       - BERTH_AGENT_URL=http://berth.berth.svc:8700
       - BERTH_COMPUTE=kubernetes

@@ -131,7 +131,7 @@ func DeletionBody(v DeletionView) templ.Component {
 				}
 			} else if v.State == deletion.Deleted {
 				if v.RecordOnly {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Berth checked: no process, port or grant of this Agent is left, and its name is free. The directory in its place was not touched.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Berth checked: no process, port or grant of this Agent is left, and its name is free. What stood in its place was not touched.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

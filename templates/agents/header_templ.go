@@ -49,7 +49,7 @@ func (h Header) tabs() []ui.Tab {
 }
 
 var statusTones = map[agent.Status]ui.Tone{
-	agent.NotDeployed: ui.Neutral, agent.Deploying: ui.Busy, agent.Running: ui.Good, agent.Degraded: ui.Caution,
+	agent.NotDeployed: ui.Neutral, agent.Deploying: ui.Busy, agent.Running: ui.Good, agent.Degraded: ui.Caution, agent.Unknown: ui.Caution,
 	agent.Stopped: ui.Neutral, agent.Failed: ui.Bad, agent.Deleting: ui.Busy, agent.DeletionBlocked: ui.Bad,
 }
 

@@ -49,7 +49,7 @@ func (v OverviewView) steps() []ui.Step {
 		tone = ui.Caution
 	case v.Version.Status == deployment.Succeeded:
 		tone = ui.Good
-	case v.Version.Step == deployment.StepHealth:
+	case v.Version.Step == deployment.StepHealth && note == "":
 		note = startTime(v.Version.Snapshot)
 	}
 	return ui.StepsAt(deployment.Steps(), v.Version.Step, tone, note)

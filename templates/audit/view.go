@@ -84,7 +84,7 @@ var reasons = map[fault.Code]string{
 	fault.InvalidRequest:        "The input was not accepted",
 	fault.ResourceConflict:      "It clashed with what already exists",
 	fault.AgentDeleting:         "The Agent was being deleted",
-	fault.AgentNotManaged:       "Berth did not make the Agent's directory",
+	fault.AgentNotManaged:       "Berth did not make what is in the Agent's place",
 	fault.NamespaceNotEmpty:     "The Namespace was not empty",
 	fault.RateLimited:           "There were too many attempts",
 	fault.DependencyUnavailable: "Something that it needed did not answer",

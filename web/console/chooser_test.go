@@ -188,6 +188,6 @@ func TestAnOperatorManagedPresetLocksTheFormAndNamesTheMissingSetting(t *testing
 	assert.NotContains(t, f.HTML, useOpenClaw)
 	assert.Zero(t, s.holdings())
 
-	f = f.restart(local.Options{OperatorKeys: map[provider.Kind]string{provider.OpenAI: apptest.Key}})
+	f = f.restart(local.Options{Offer: compute.Offer{OperatorKeys: map[provider.Kind]string{provider.OpenAI: apptest.Key}}})
 	assert.Equal(t, &agent.HarnessAuth{Method: agent.MethodOperator}, f.create().HarnessAuth)
 }

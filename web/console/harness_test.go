@@ -108,7 +108,7 @@ func TestWithoutDedicatedModeOpenClawIsAdvisedOnlyIfTheFormCanSwitch(t *testing.
 	t.Parallel()
 	f := newSite(t).filledForm().pick("Codex")
 	f.Fill(apiKey, apptest.Key)
-	f = f.failingAt(agentStage).restart(local.Options{NoDedicated: true})
+	f = f.failingAt(agentStage).restart(local.Options{Offer: compute.Offer{NoDedicated: true}})
 	assert.Equal(t, []string{"OpenClaw"}, f.site.emptyForm(f.site.Admin).choices("#harness"))
 	assert.Equal(t, "Codex", f.chosen("#harness"))
 
@@ -124,7 +124,7 @@ func TestWithoutDedicatedModeOpenClawIsAdvisedOnlyIfTheFormCanSwitch(t *testing.
 
 func TestAnOperatorManagedKeyThatIsMissingNamesItsSettingUntilThatIsSet(t *testing.T) {
 	t.Parallel()
-	withKey := local.Options{OperatorKeys: map[provider.Kind]string{provider.OpenAI: apptest.Key}}
+	withKey := local.Options{Offer: compute.Offer{OperatorKeys: map[provider.Kind]string{provider.OpenAI: apptest.Key}}}
 	s := siteIn(t, "", withKey)
 	assert.NotContains(t, s.emptyForm(s.Admin).HTML, "Operator-managed")
 	managed := &agent.HarnessAuth{Method: agent.MethodOperator}

@@ -3,15 +3,13 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"berth/internal/compute"
 	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 )
@@ -76,14 +74,7 @@ func (c *child) describeExit(waited error) string {
 	if failure, ok := errors.AsType[*exec.ExitError](waited); ok {
 		status = failure.Sys().(syscall.WaitStatus)
 	}
-	signal := status.Signal()
-	if c.run.sandbox != nil && status.Exited() {
-		signal = syscall.Signal(status.ExitStatus() - 128) // Bubblewrap reports a signal as a shell does.
-	}
-	if name := unix.SignalName(signal); name != "" {
-		return "was ended by " + name
-	}
-	return fmt.Sprintf("exited with status %d", status.ExitStatus())
+	return compute.Ending(compute.ShellStatus(status))
 }
 
 // terminate asks the runtime to exit, and waits until it has or ctx ends.

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDedicatedModeCanBeSwitchedOff(t *testing.T) {
-	on, off := newFixture(t, local.Options{}), newFixture(t, local.Options{NoDedicated: true})
+	on, off := newFixture(t, local.Options{}), newFixture(t, local.Options{Offer: compute.Offer{NoDedicated: true}})
 	both, embedded := []compute.Mode{compute.Embedded, compute.Dedicated}, []compute.Mode{compute.Embedded}
 
 	assert.Equal(t, both, on.Capabilities().Modes)
@@ -39,7 +39,7 @@ func TestAMissingOperatorKeyIsRefusedByItsSetting(t *testing.T) {
 		assert.Equal(t, compute.FieldKey, refusal.Field)
 		assert.Equal(t, setting, refusal.Setting)
 
-		supplied := newFixture(t, local.Options{OperatorKeys: map[provider.Kind]string{kind: modelKey}})
+		supplied := newFixture(t, local.Options{Offer: compute.Offer{OperatorKeys: map[provider.Kind]string{kind: modelKey}}})
 		require.NoError(t, supplied.CheckPlacement(demand))
 		assert.Equal(t, modelKey, supplied.OperatorKey(kind))
 	}

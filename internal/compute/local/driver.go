@@ -21,9 +21,9 @@ import (
 	"time"
 
 	"berth/internal/compute"
+	"berth/internal/compute/agentfs"
 	"berth/internal/compute/proctree"
 	"berth/internal/keyed"
-	"berth/internal/provider"
 )
 
 // Options configures a [Driver]. Only DataDir is required.
@@ -31,10 +31,7 @@ type Options struct {
 	DataDir string
 	// BerthURL is where Agents reach Berth.
 	BerthURL string
-	// NoDedicated refuses to place Agents in Dedicated mode.
-	NoDedicated bool
-	// OperatorKeys are the model keys of Agents whose key is operator-managed.
-	OperatorKeys map[provider.Kind]string
+	compute.Offer
 
 	// Isolation defaults to [IsolationAuto].
 	Isolation Isolation
@@ -90,6 +87,7 @@ func (o Options) withDefaults() Options {
 
 // Driver implements [compute.Driver].
 type Driver struct {
+	compute.Offer
 	options   Options
 	storage   storage
 	isolation *isolation
@@ -119,6 +117,7 @@ func New(options Options) (*Driver, error) {
 	}
 	watching, endWatch := context.WithCancel(context.Background())
 	d := &Driver{
+		Offer:       options.Offer,
 		options:     options,
 		storage:     storage{dataDir},
 		isolation:   newIsolation(options),
@@ -136,7 +135,7 @@ func New(options Options) (*Driver, error) {
 // resolveDataDir returns the one spelling of dir, since an Agent's processes
 // are recognised by the paths in their environment.
 func resolveDataDir(dir string) (string, error) {
-	if err := os.MkdirAll(dir, privateDir); err != nil {
+	if err := os.MkdirAll(dir, agentfs.DirMode); err != nil {
 		return "", err
 	}
 	dir, err := filepath.Abs(dir)

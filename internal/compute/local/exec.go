@@ -15,9 +15,6 @@ import (
 	"berth/internal/compute/proctree"
 )
 
-// searchPath is where a command's programs are found.
-const searchPath = "/usr/local/bin:/usr/bin:/bin"
-
 // lingerTimeout is how long a child that outlives its command, which only one
 // without a sandbox can, may keep the command's output open.
 const lingerTimeout = time.Second
@@ -63,7 +60,7 @@ func (d *Driver) startCommand(ctx context.Context, agentID string, command compu
 		return nil, err
 	}
 
-	env := map[string]string{"PATH": searchPath}
+	env := map[string]string{"PATH": compute.SearchPath}
 	maps.Copy(env, command.Env)
 	// env looks the program up where it will run, which is not where Berth is.
 	process := compute.Process{Command: slices.Concat([]string{"/usr/bin/env", "--"}, command.Args), Env: env}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"berth/internal/compute/agentfs"
 	"berth/internal/compute/proctree"
 	"berth/internal/fault"
 )
@@ -60,7 +61,7 @@ func obstacle(path string) string {
 	case owner != self:
 		return fmt.Sprintf("%s belongs to %s, and Berth runs as %s. Run “sudo chown -hR %s %s”, then try again",
 			displayable(path), userName(owner), userName(self), userName(self), shellWord(path))
-	case info.IsDir() && info.Mode().Perm()&privateDir != privateDir:
+	case info.IsDir() && info.Mode().Perm()&agentfs.DirMode != agentfs.DirMode:
 		return fmt.Sprintf("%s belongs to %s but is protected. Run “sudo chmod u+rwx %s”, then try again",
 			displayable(path), userName(self), shellWord(path))
 	}

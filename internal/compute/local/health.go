@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"berth/internal/compute"
@@ -14,14 +13,9 @@ const (
 	minStartupInterval = 10 * time.Millisecond
 	maxStartupInterval = time.Second
 
-	probeTimeout = 5 * time.Second
 	// toleratedMisses keeps a runtime that is merely busy from looking ill.
 	toleratedMisses = 2
 )
-
-// prober has no proxy and follows no redirect: the Agent writes the answer,
-// and must not be able to send Berth anywhere else.
-var prober = &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10}
 
 // watchHealth keeps the phase true until ctx ends. It returns when the process
 // first became ready, or the zero time.
@@ -47,24 +41,9 @@ func (s *supervisor) watchHealth(ctx context.Context) time.Time {
 
 func (s *supervisor) probe(ctx context.Context) bool {
 	for _, p := range s.programs {
-		if !p.isReady(ctx) {
+		if !compute.IsReady(ctx, p.port, p.ReadyPath) {
 			return false
 		}
 	}
 	return true
-}
-
-func (p program) isReady(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(p.port)+p.ReadyPath, nil)
-	if err != nil {
-		return false
-	}
-	response, err := prober.RoundTrip(request)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"berth/internal/compute"
+	"berth/internal/compute/agentfs"
 	"berth/internal/compute/logs"
 )
 
@@ -70,39 +70,7 @@ func (d *Driver) Measure(ctx context.Context, agentID string) (int64, error) {
 		return 0, unlessMissing(err)
 	}
 	defer root.Close()
-	return sizeOf(ctx, root, 0), ctx.Err()
-}
-
-// sizeOf adds up the files that can be read; the Agent may be changing them. It
-// reads a few entries at a time, so that a huge directory cannot hold it past ctx.
-func sizeOf(ctx context.Context, dir *os.Root, depth int) (size int64) {
-	const batch = 256
-	listing, err := dir.Open(".")
-	if err != nil {
-		return 0
-	}
-	defer listing.Close()
-	for err == nil && ctx.Err() == nil {
-		var entries []fs.FileInfo
-		entries, err = listing.Readdir(batch)
-		for _, entry := range entries {
-			if entry.Mode().IsRegular() {
-				size += entry.Size()
-			} else if entry.IsDir() && depth < maxOpenDepth && !isMountPoint(listing, entry) {
-				size += sizeBelow(ctx, dir, entry.Name(), depth+1)
-			}
-		}
-	}
-	return size
-}
-
-func sizeBelow(ctx context.Context, dir *os.Root, name string, depth int) int64 {
-	child, err := dir.OpenRoot(name)
-	if err != nil {
-		return 0
-	}
-	defer child.Close()
-	return sizeOf(ctx, child, depth)
+	return agentfs.Size(ctx, root), ctx.Err()
 }
 
 func unlessMissing(err error) error {

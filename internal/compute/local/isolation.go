@@ -44,7 +44,7 @@ func (d *Driver) Prepare(ctx context.Context, progress func(string)) error {
 // Capabilities implements [compute.Driver]. With [IsolationAuto], a warning can
 // appear only once Prepare has run.
 func (d *Driver) Capabilities() compute.Capabilities {
-	capabilities := compute.Capabilities{Modes: d.modes(), Provisions: d.modes(), Memory: d.memory}
+	capabilities := compute.Capabilities{Modes: d.Modes(), Provisions: d.Modes(), Memory: d.memory}
 	if decided := d.isolation.decided.Load(); decided != nil && decided.sandbox == nil {
 		capabilities.IsolationWarning = "Agents run without a sandbox, so they can read every file that Berth can, " +
 			"including its database and key. " + decided.whyNot + " to give them one."

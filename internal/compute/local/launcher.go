@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"berth/internal/compute"
+	"berth/internal/compute/agentfs"
 	"berth/internal/compute/local/sandbox"
 	"berth/internal/compute/proctree"
 )
@@ -24,12 +25,12 @@ type launcher struct {
 
 // writeSettings replaces the contents of a stopped Agent's settings directory.
 func writeSettings(root *os.Root, files map[string][]byte) error {
-	if err := errors.Join(root.RemoveAll(settingsDir), root.Mkdir(settingsDir, privateDir)); err != nil {
+	if err := errors.Join(root.RemoveAll(settingsDir), root.Mkdir(settingsDir, agentfs.DirMode)); err != nil {
 		return err
 	}
 	for name, content := range files {
 		path := filepath.Join(settingsDir, name)
-		if err := errors.Join(root.MkdirAll(filepath.Dir(path), privateDir), root.WriteFile(path, content, privateFile)); err != nil {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(path), agentfs.DirMode), root.WriteFile(path, content, agentfs.FileMode)); err != nil {
 			return err
 		}
 	}

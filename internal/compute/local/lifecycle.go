@@ -9,7 +9,6 @@ import (
 
 	"berth/internal/compute"
 	"berth/internal/compute/proctree"
-	"berth/internal/fault"
 )
 
 // killTimeout is how long a process may survive SIGKILL before it is reported.
@@ -24,10 +23,10 @@ func (d *Driver) Start(ctx context.Context, agentID string, process compute.Proc
 	if err != nil {
 		return err
 	}
-	programs, files, err := d.programsOf(agentID, process)
-	if err != nil {
+	if err := process.Check(); err != nil {
 		return err
 	}
+	programs := d.programsOf(agentID, process)
 	confined, err := d.isolation.decide(ctx, nil)
 	if err != nil {
 		return err
@@ -44,7 +43,7 @@ func (d *Driver) Start(ctx context.Context, agentID string, process compute.Proc
 	if err := d.Stop(ctx, agentID); err != nil {
 		return err
 	}
-	if err := writeSettings(root, files); err != nil {
+	if err := writeSettings(root, process.AllFiles()); err != nil {
 		return cannot("write", dir.join(settingsDir), err)
 	}
 	return d.supervise(newSupervisor(d.options, launcher{
@@ -114,11 +113,11 @@ func (d *Driver) Dial(ctx context.Context, agentID string) (net.Conn, error) {
 	// Between two runs the port is anyone's, and must not be sent the Agent's token.
 	s := d.supervisorOf(agentID)
 	if s == nil || s.current.Load() == nil {
-		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not running")
+		return nil, compute.ErrNotRunning
 	}
 	conn, err := dial(ctx, s.programs[principal].port)
 	if err != nil {
-		return nil, fault.New(fault.DependencyUnavailable, "The Agent is not answering. Try again in a moment").Because(err)
+		return nil, compute.NotAnswering(err)
 	}
 	return conn, nil
 }

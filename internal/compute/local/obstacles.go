@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"berth/internal/compute/agentfs"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -51,7 +53,7 @@ func obstacleAt(path string) error {
 	}
 	if parent, err := os.Open(filepath.Dir(path)); err == nil {
 		defer parent.Close()
-		if isMountPoint(parent, info) {
+		if agentfs.IsMountPoint(parent, info) {
 			return errMountPoint
 		}
 	}

@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
-)
 
-// maxOpenDepth bounds the directories held open at once. An Agent can nest
-// them without limit, so deeper ones are moved to the top and removed there.
-const maxOpenDepth = 64
+	"berth/internal/compute/agentfs"
+)
 
 // A long removal works in short spells, and leaves the disk to others in between.
 // A spell is a count and not a time, so that it gets somewhere on a busy machine too.
@@ -39,7 +35,7 @@ func removeByPrefix(ctx context.Context, top *os.Root, prefix string) error {
 type removal struct {
 	top     *os.Root
 	prefix  string
-	hoisted bool // Something was moved to the top, and needs another pass.
+	hoisted bool // Something too deep was moved to the top, and needs another pass.
 	entries int
 }
 
@@ -83,13 +79,13 @@ func (r *removal) remove(ctx context.Context, dir *os.Root, listing *os.File, pa
 	if !info.IsDir() {
 		return dir.Remove(name)
 	}
-	if isMountPoint(listing, info) {
+	if agentfs.IsMountPoint(listing, info) {
 		return errMountPoint
 	}
-	if info.Mode().Perm()&privateDir != privateDir {
-		_ = dir.Chmod(name, privateDir) // If it is not ours, what follows says so.
+	if info.Mode().Perm()&agentfs.DirMode != agentfs.DirMode {
+		_ = dir.Chmod(name, agentfs.DirMode) // If it is not ours, what follows says so.
 	}
-	if strings.Count(path, "/") >= maxOpenDepth {
+	if strings.Count(path, "/") >= agentfs.MaxOpenDepth {
 		r.hoisted = true
 		return r.top.Rename(path, r.prefix+rand.Text())
 	}
@@ -107,11 +103,4 @@ func (r *removal) remove(ctx context.Context, dir *os.Root, listing *os.File, pa
 
 func (r *removal) explain(path string, err error) error {
 	return cannot("remove", filepath.Join(r.top.Name(), path), unlessMissing(err))
-}
-
-func isMountPoint(parent *os.File, entry fs.FileInfo) bool {
-	around, err := parent.Stat()
-	return err != nil ||
-		around.Sys().(*syscall.Stat_t).Dev != entry.Sys().(*syscall.Stat_t).Dev ||
-		isBindMount(parent, entry.Name())
 }

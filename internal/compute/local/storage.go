@@ -4,13 +4,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"berth/internal/compute"
-	"berth/internal/naming"
+	"berth/internal/compute/agentfs"
 )
 
 // The parts of an Agent's directory. The Agent can write to the first four,
@@ -25,11 +24,6 @@ const (
 	recordFile   = "owner.json"
 )
 
-const (
-	privateDir  = 0o700
-	privateFile = 0o600
-)
-
 // storage is the driver's part of the data directory.
 type storage struct{ dataDir string }
 
@@ -37,8 +31,8 @@ func (s storage) trash() string { return filepath.Join(s.dataDir, "trash") }
 
 // dirOf is the only way from an ID to a path, so no ID can lead elsewhere.
 func (s storage) dirOf(agentID string) (agentDir, error) {
-	if !naming.IsID("agt", agentID) {
-		return agentDir{}, fmt.Errorf("%q is not an Agent ID", agentID)
+	if err := compute.CheckID(agentID); err != nil {
+		return agentDir{}, err
 	}
 	return agentDir{s, agentID, filepath.Join(s.dataDir, "agents", agentID)}, nil
 }
@@ -63,7 +57,7 @@ func (a agentDir) trashPrefix() string { return a.agentID + "." }
 
 // newTrashPath returns an unused path in the trash.
 func (a agentDir) newTrashPath() (string, error) {
-	return filepath.Join(a.trash(), a.trashPrefix()+rand.Text()), os.MkdirAll(a.trash(), privateDir)
+	return filepath.Join(a.trash(), a.trashPrefix()+rand.Text()), os.MkdirAll(a.trash(), agentfs.DirMode)
 }
 
 // record is the proof that Berth made a directory, and for whom.
@@ -123,7 +117,7 @@ func (a agentDir) checkRecord(root *os.Root) error {
 	return nil
 }
 
-func (a agentDir) notManaged() error { return fmt.Errorf("%s: %w", a.path, compute.ErrNotManaged) }
+func (a agentDir) notManaged() error { return &compute.ForeignError{What: "directory " + a.path} }
 
 // create makes the directory together with its record.
 func (a agentDir) create() error {
@@ -131,7 +125,7 @@ func (a agentDir) create() error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(a.path), privateDir); err != nil {
+	if err := os.MkdirAll(filepath.Dir(a.path), agentfs.DirMode); err != nil {
 		return err
 	}
 	return a.publish(a.path, map[string]string{recordFile: string(content) + "\n"})
@@ -144,46 +138,9 @@ func (a agentDir) publish(path string, files map[string]string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Mkdir(staging, privateDir); err != nil {
-		return err
-	}
-	defer os.RemoveAll(staging) // Purge gets what this misses.
-	for name, content := range files {
-		if !filepath.IsLocal(name) {
-			return fmt.Errorf("file name %q leads out of its directory", name)
-		}
-		if err := writeDurably(filepath.Join(staging, name), content); err != nil {
-			return err
-		}
-	}
-	if err := syncDir(staging); err != nil {
-		return err
-	}
-	return os.Rename(staging, path)
+	return agentfs.Publish(path, staging, files)
 }
 
-func writeDurably(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), privateDir); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateFile)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
-// ensureDirs makes each name a real, usable directory. An Agent may have taken
-// away the permissions or, without a sandbox, left a symlink in its place.
 func ensureDirs(root *os.Root, names ...string) error {
 	for _, name := range names {
 		if err := ensureDir(root, name); err != nil {
@@ -193,14 +150,16 @@ func ensureDirs(root *os.Root, names ...string) error {
 	return nil
 }
 
+// ensureDir makes name a real, usable directory. An Agent may have taken away
+// the permissions or, without a sandbox, left a link in its place.
 func ensureDir(root *os.Root, name string) error {
 	if info, err := root.Lstat(name); err == nil {
 		if info.IsDir() {
-			return root.Chmod(name, info.Mode().Perm()|privateDir)
+			return root.Chmod(name, info.Mode().Perm()|agentfs.DirMode)
 		}
 		if err := root.Remove(name); err != nil {
 			return err
 		}
 	}
-	return root.Mkdir(name, privateDir)
+	return root.Mkdir(name, agentfs.DirMode)
 }

@@ -41,22 +41,6 @@ func TestAPortIsNotHandedOutTwice(t *testing.T) {
 	assert.NotEqual(t, at.Port, f.place().Port)
 }
 
-func TestOnlyAgentIDsAreAccepted(t *testing.T) {
-	f := newFixture(t, local.Options{})
-	for _, id := range []string{"", "..", "../agents", "agt_", f.id + "/..", strings.ToUpper(f.id)} {
-		ctx := t.Context()
-		_, placeErr := f.Place(ctx, id)
-		_, logsErr := f.Logs(ctx, id, "")
-		_, inspectErr := f.Inspect(ctx, id)
-		for _, err := range []error{
-			placeErr, logsErr, inspectErr,
-			f.SeedWorkspace(ctx, id, nil), f.Start(ctx, id, shell("true")), f.Stop(ctx, id), f.Trash(ctx, id), f.Restore(ctx, id), f.Purge(ctx, id),
-		} {
-			require.ErrorContains(t, err, "not an Agent ID", id)
-		}
-	}
-}
-
 func TestTheWorkspaceIsSeededOnceAndWhole(t *testing.T) {
 	f := newFixture(t, local.Options{})
 	at := f.place()
@@ -138,16 +122,6 @@ func TestInspectListsWhatAnAgentOccupiesUntilItIsGone(t *testing.T) {
 	gone, err := f.Inspect(ctx, f.id)
 	require.NoError(t, err)
 	assert.Zero(t, gone)
-}
-
-func TestAnAgentThatWasNeverPlacedHasNothing(t *testing.T) {
-	f, ctx := newFixture(t, local.Options{}), t.Context()
-
-	assert.Empty(t, f.log())
-	assert.Zero(t, f.Observe(f.id))
-	assert.NoError(t, f.Stop(ctx, f.id))
-	assert.NoError(t, f.Trash(ctx, f.id))
-	assert.NoError(t, f.Purge(ctx, f.id))
 }
 
 func TestADirectoryRemovedByHandCountsAsDone(t *testing.T) {

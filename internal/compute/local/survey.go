@@ -127,7 +127,7 @@ func (a agentDir) runners() ([]Runner, error) {
 
 // FindProgram returns the path of a program that Agents' commands can run.
 func FindProgram(name string) (path string, found bool) {
-	for _, dir := range filepath.SplitList(searchPath) {
+	for _, dir := range filepath.SplitList(compute.SearchPath) {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path, true
 		}

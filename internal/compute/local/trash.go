@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"berth/internal/compute"
+	"berth/internal/compute/agentfs"
 	"berth/internal/compute/proctree"
 )
 
@@ -34,7 +35,7 @@ func (d *Driver) Trash(ctx context.Context, agentID string) error {
 	if err := dir.check(); err != nil {
 		return unlessMissing(err)
 	}
-	if err := os.MkdirAll(dir.trash(), privateDir); err != nil {
+	if err := os.MkdirAll(dir.trash(), agentfs.DirMode); err != nil {
 		return cannot("create", dir.trash(), err)
 	}
 	if err := dir.giveUpRestoring(); err != nil {
@@ -60,7 +61,7 @@ func (d *Driver) Restore(ctx context.Context, agentID string) error {
 	if _, err := os.Lstat(dir.restorablePath()); err != nil {
 		return cmp.Or(cannot("open", dir.restorablePath(), unlessMissing(err)), err)
 	}
-	if err := os.MkdirAll(filepath.Dir(dir.path), privateDir); err != nil {
+	if err := os.MkdirAll(filepath.Dir(dir.path), agentfs.DirMode); err != nil {
 		return cannot("create", filepath.Dir(dir.path), err)
 	}
 	return move(dir.restorablePath(), dir.path)

@@ -2,7 +2,6 @@ package local_test
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -23,18 +22,6 @@ func seeded(t *testing.T) *fixture {
 	return f
 }
 
-func TestAWorkspaceFileIsReadUpToALimit(t *testing.T) {
-	f := seeded(t)
-
-	content, err := f.ReadFile(t.Context(), f.id, "SOUL.md", 4)
-	require.NoError(t, err)
-	assert.Equal(t, "calm", string(content))
-	_, err = f.ReadFile(t.Context(), f.id, "SOUL.md", 3)
-	require.ErrorIs(t, err, compute.ErrTooLarge)
-	_, err = f.ReadFile(t.Context(), f.id, "USER.md", 4)
-	assert.ErrorIs(t, err, fs.ErrNotExist)
-}
-
 func TestAWriteLeavesAReaderOfTheOldFileUndisturbed(t *testing.T) {
 	f := seeded(t)
 	reader, err := os.Open(f.dir("workspace", "SOUL.md"))
@@ -49,14 +36,6 @@ func TestAWriteLeavesAReaderOfTheOldFileUndisturbed(t *testing.T) {
 	assert.Equal(t, "calm", string(old))
 	assert.Equal(t, "brisk", readFile(t, f.dir("workspace", "SOUL.md")))
 	assert.Empty(t, readFile(t, f.dir("workspace", "USER.md")))
-}
-
-func TestAWriteNeverMakesTheWorkspace(t *testing.T) {
-	f := newFixture(t, local.Options{})
-	require.ErrorIs(t, f.WriteFile(t.Context(), f.id, "SOUL.md", nil), fs.ErrNotExist)
-	f.place()
-	require.ErrorIs(t, f.WriteFile(t.Context(), f.id, "SOUL.md", nil), fs.ErrNotExist)
-	assert.NoDirExists(t, f.dir("workspace"))
 }
 
 func TestOnlyPlainFilesAreReadOrReplaced(t *testing.T) {
@@ -79,14 +58,4 @@ func TestOnlyPlainFilesAreReadOrReplaced(t *testing.T) {
 		require.ErrorIs(t, f.WriteFile(t.Context(), f.id, "USER.md", nil), compute.ErrNotPlainFile, name)
 	}
 	assert.Equal(t, "private", readFile(t, outside))
-}
-
-func TestOnlyTheTopOfTheWorkspaceIsReached(t *testing.T) {
-	f := seeded(t)
-	writeFile(t, f.dir("workspace", "notes", "a.md"), "a")
-	for _, name := range []string{"", ".", "..", "../owner.json", "notes/a.md", f.dir("owner.json")} {
-		_, err := f.ReadFile(t.Context(), f.id, name, 100)
-		require.Error(t, err, name)
-		require.Error(t, f.WriteFile(t.Context(), f.id, name, nil), name)
-	}
 }

@@ -19,13 +19,14 @@ func Record(dir *os.Root, secrets *redact.Redactor, outputs ...io.Reader) error 
 	failures := make([]error, len(outputs))
 	var copies sync.WaitGroup
 	for i, output := range outputs {
-		copies.Go(func() { failures[i] = copyClean(store, output, secrets) })
+		copies.Go(func() { failures[i] = Copy(store, output, secrets) })
 	}
 	copies.Wait()
 	return errors.Join(append(failures, store.close())...)
 }
 
-func copyClean(store io.Writer, output io.Reader, secrets *redact.Redactor) error {
+// Copy passes output on as whole lines of printable text, with secrets masked.
+func Copy(store io.Writer, output io.Reader, secrets *redact.Redactor) error {
 	// Escapes go first, because one could sit in the middle of a Secret, and
 	// lines are cut last, because a cut Secret would not be recognised.
 	lines := &lineCutter{out: store}

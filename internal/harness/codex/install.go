@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
+	"berth/internal/compute"
 	"berth/internal/fault"
 	"berth/internal/toolchain"
 )
@@ -19,6 +21,10 @@ const Version = "0.177.3"
 // programPattern finds the native program, of which npm fetches only this
 // machine's. It needs no Node, unlike the package's own launcher.
 const programPattern = "node_modules/@openai/codex-*/vendor/*/bin/codex"
+
+// programLink leads to that program from the top of the install, so that a Berth
+// on another kind of machine can name it.
+const programLink = "codex"
 
 var npmPackage = toolchain.Package{Name: "@openai/codex", Version: Version, Title: "Codex", Finish: tryProgram}
 
@@ -55,6 +61,15 @@ func (h *Harness) installation() (installation, error) {
 	return installation{}, fault.New(fault.DependencyUnavailable, `Codex is not installed yet. Deploy an Agent, or run "berth runtime install"`)
 }
 
+// installationFor returns Codex as an Agent placed there sees it.
+func (h *Harness) installationFor(at compute.Placement) (installation, error) {
+	if at.Runtimes == "" {
+		return h.installation()
+	}
+	dir := npmPackage.In(at.Runtimes)
+	return installation{dir, filepath.Join(dir, programLink)}, nil
+}
+
 func findProgram(dir string) (string, bool) {
 	matches, _ := fs.Glob(os.DirFS(dir), programPattern) // Only a bad pattern fails.
 	if len(matches) == 0 {
@@ -83,5 +98,5 @@ func tryProgram(ctx context.Context, _ toolchain.Node, dir string) error {
 		return fault.New(fault.DependencyUnavailable, "Codex %s was downloaded but does not run on this machine. Berth's log has its output", Version).
 			Because(fmt.Errorf("codex --version: %w: %s", err, bytes.TrimSpace(output)))
 	}
-	return nil
+	return os.Symlink(strings.TrimPrefix(program, dir+"/"), filepath.Join(dir, programLink))
 }

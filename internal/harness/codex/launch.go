@@ -22,7 +22,7 @@ const (
 // environment, and of spec.Token it learns only the digest. For hosted plugins
 // it asks ChatGPT's catalogue, which may fail.
 func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
-	installed, err := h.installation()
+	installed, err := h.installationFor(at)
 	if err != nil {
 		return compute.Process{}, err
 	}
@@ -37,6 +37,7 @@ func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 		return compute.Process{}, err
 	}
 	return compute.Process{
+		Name: string(harness.Codex),
 		Command: append([]string{
 			installed.program, "app-server",
 			"--listen", fmt.Sprintf("ws://127.0.0.1:%d", at.Port),

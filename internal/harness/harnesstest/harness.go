@@ -123,6 +123,9 @@ func (h *Harness) Admit(ctx context.Context, values json.RawMessage) error {
 	return h.admit(ctx, values)
 }
 
+// ProgramIn is where an image with the given [compute.Placement.Runtimes] must have the test binary.
+func ProgramIn(runtimes string) string { return filepath.Join(runtimes, "stand-in") }
+
 // Launch implements [harness.Harness].
 func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Process, error) {
 	behavior, err := h.recordLaunch(spec)
@@ -132,6 +135,9 @@ func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 	program, err := os.Executable()
 	if err != nil {
 		return compute.Process{}, err
+	}
+	if at.Runtimes != "" {
+		program = ProgramIn(at.Runtimes)
 	}
 	file, err := json.Marshal(settings{Port: at.Port, Behavior: behavior})
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"berth/internal/compute"
 	"berth/internal/fault"
 	"berth/internal/toolchain"
 )
@@ -65,6 +66,17 @@ func (h *Harness) installation() (installation, error) {
 		}
 	}
 	return installation{}, fault.New(fault.DependencyUnavailable, `OpenClaw is not installed yet. Deploy an Agent, or run "berth runtime install"`)
+}
+
+// imageNode is where the runtime image has Node.
+var imageNode = toolchain.Node{Path: "/usr/local/bin/node"}
+
+// installationFor returns OpenClaw as an Agent placed there sees it.
+func (h *Harness) installationFor(at compute.Placement) (installation, error) {
+	if at.Runtimes != "" {
+		return installation{imageNode, npmPackage.In(at.Runtimes)}, nil
+	}
+	return h.installation()
 }
 
 // saveSchema is also OpenClaw's first run, in which it finishes its own setup.

@@ -27,7 +27,7 @@ func (h *Harness) Launch(spec harness.Spec, at compute.Placement) (compute.Proce
 
 // launch leaves it to applyHarness to say what does the Agent's thinking.
 func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness func(config object)) (compute.Process, error) {
-	installed, err := h.installation()
+	installed, err := h.installationFor(at)
 	if err != nil {
 		return compute.Process{}, err
 	}
@@ -54,6 +54,7 @@ func (h *Harness) launch(spec harness.Spec, at compute.Placement, applyHarness f
 	}
 
 	gateway := compute.Process{
+		Name:      string(harness.OpenClaw),
 		Command:   installed.command("gateway", "run"),
 		Env:       installed.gatewayEnvironment(spec, at),
 		Files:     map[string][]byte{configFile: encoded},

@@ -84,7 +84,7 @@ func explain(name string, err error) error {
 	case errors.Is(err, compute.ErrTooLarge):
 		return fault.New(fault.ResourceConflict, "%s has grown past 64 KiB, which is too large to edit here. Ask the Agent to shorten it", name)
 	case errors.Is(err, compute.ErrNotManaged):
-		return fault.New(fault.AgentNotManaged, "A directory that Berth did not make is in this Agent's place. Move it away and deploy again")
+		return compute.InTheWay(err, "deploy")
 	case errors.Is(err, fs.ErrNotExist):
 		return fault.New(fault.ResourceConflict, "The Agent's workspace is missing. Deploy the Agent again to make a new one")
 	}
