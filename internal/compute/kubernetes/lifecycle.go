@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -87,12 +89,16 @@ func (d *Driver) halt(ctx context.Context, agentID string) (kept []byte, err err
 			return nil, err
 		}
 	}
-	if stored != nil && !isGoing(stored) && len(stored.Data) > 1 {
+	if stored != nil && !isGoing(stored) && holdsLaunch(stored) {
 		if _, err := d.api.apply(ctx, secretOf(agentID), secret(agentID, map[string][]byte{logKey: kept})); err != nil {
 			return nil, err
 		}
 	}
 	return kept, d.awaitNoPod(ctx, agentID)
+}
+
+func holdsLaunch(stored *corev1.Secret) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(stored.Data)), func(key string) bool { return key != logKey })
 }
 
 func (d *Driver) awaitNoPod(ctx context.Context, agentID string) error {

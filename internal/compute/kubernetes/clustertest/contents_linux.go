@@ -24,7 +24,7 @@ const (
 
 var (
 	systemPackages = []string{
-		"bash", "coreutils", "dash", "diffutils", "findutils", "git", "grep", "gzip", "sed", "tar",
+		"bash", "coreutils", "dash", "diffutils", "findutils", "git", "grep", "gzip", "sed", "tar", "util-linux",
 		"libc6", "libgcc-s1", "libstdc++6", // The runtimes' native modules load these.
 	}
 	documentation = regexp.MustCompile(`^/usr/share/(doc|info|locale|man)/`)

@@ -21,7 +21,8 @@ const insideVariable = "CLUSTERTEST_INSIDE"
 var isolateScript string
 
 // Files names what a caller adds to the runtime image: each key is a path in
-// the image, and its value a file of this machine. It may build them in scratch.
+// the image, and its value a file of this machine. It may build them in
+// scratch, which lasts as long as the tests.
 type Files func(ctx context.Context, scratch string) (map[string]string, error)
 
 var withKubelet = func() (*Cluster, error) {

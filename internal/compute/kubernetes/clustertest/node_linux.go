@@ -108,7 +108,6 @@ func startWithKubelet(ctx context.Context, dir string, files Files) (*Cluster, e
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
 	var (
 		building errgroup.Group
 		extra    map[string]string
