@@ -40,8 +40,8 @@ func newTeam(t *testing.T) team {
 	inNamespace := "/namespaces/" + api.Get("/namespaces").Each("id")[0]
 	token := api.Post(inNamespace+"/secrets", map[string]string{"name": "Git token", "value": gittest.Token}).Expect(http.StatusCreated)
 	repo := gittest.New(t).Repo("app")
-	api.Post(inNamespace+"/repositories", fmt.Sprintf(`{"ref": "app", "url": %q, "allowedProfiles": ["git-write"], "secretRef": %s, "runScript": "sleep 1000"}`,
-		repo.URL, token.JSON("/data/ref"))).Expect(http.StatusCreated)
+	api.Post(inNamespace+"/repositories", fmt.Sprintf(`{"ref": "app", "url": %q, "allowedProfiles": ["git-write"], "secretRef": %s, "runScript": "flock /tmp/running sleep 1000"}`,
+		repo.URL, token.JSON("data.ref"))).Expect(http.StatusCreated)
 	return team{b, api, repo}
 }
 
@@ -64,7 +64,7 @@ func TestEachHarnessAnswersFromAPodAndKeepsItsWork(t *testing.T) {
 
 			b.api.Do(http.MethodPut, path+"/workspace/files/USER.md", map[string]string{"content": "Written in the console"}).Expect(http.StatusOK)
 			b.run("worktree", "create", "Triage", "fix")
-			tree := b.inPod(a.ID, `echo worktrees/wt*`)
+			tree := b.inPod(a.ID, `echo worktrees/*`)
 			b.inPod(a.ID, `cd `+tree+`; echo mended >fix.txt; git add .; git commit -qm Mend; git push -q`)
 			assert.Len(t, b.repo.Branches(), 2)
 			assert.Contains(t, b.run("worktree", "chat", "Triage", "fix", "Hello in there"), "Hello in there")
@@ -75,10 +75,14 @@ func TestEachHarnessAnswersFromAPodAndKeepsItsWork(t *testing.T) {
 			b.kubectl("wait", "--for=condition=Ready", podOf(a.ID), "--timeout="+patience.String())
 			b.awaitStatus("Triage", agent.Running)
 			assert.NotEqual(t, before, b.get(podOf(a.ID), ".metadata.uid"))
-			assert.Equal(t, "Written in the console", b.api.Get(path+"/workspace/files/USER.md").Text("/data/content"))
+			assert.Equal(t, "Written in the console", b.api.Get(path+"/workspace/files/USER.md").Text("data.content"))
 			assert.Equal(t, "mended", b.inPod(a.ID, `cat `+tree+`/fix.txt`))
 
+			// A script ends with the Berth that started it, and the runtime does not.
+			b.api.Post(path+"/"+tree+"/run", nil).Expect(http.StatusAccepted)
+			b.inPod(a.ID, `timeout 200 sh -c 'while flock --nonblock /tmp/running true; do sleep 0.1; done'`)
 			b.kill()
+			b.inPod(a.ID, `flock --timeout 200 /tmp/running true`)
 			b.serve()
 			b.awaitStatus("Triage", agent.Running)
 			assert.Contains(t, b.run("agent", "chat", "Triage", "Still there?"), "Still there?")
@@ -100,7 +104,7 @@ func TestAGatewayAndCodexShareAPod(t *testing.T) {
 	a := b.agent("Triage")
 	configuration := "/namespaces/" + a.NamespaceID + "/configurations/" + a.ConfigurationID
 	// Any setting that only the gateway knows brings one.
-	values := strings.Replace(b.api.Get(configuration).JSON("/data/values"), "{", `{"messages": {"ackReaction": "x"}, `, 1)
+	values := strings.Replace(b.api.Get(configuration).JSON("data.values"), "{", `{"messages": {"ackReaction": "x"}, `, 1)
 	b.api.Patch(configuration, `{"expectedGeneration": 1, "values": `+values+`}`).Expect(http.StatusOK)
 
 	b.run("agent", "deploy", "Triage")

@@ -84,3 +84,20 @@ func TestThePodOfAStoppedAgentGoesOnceItsFilesAreLeftAlone(t *testing.T) {
 	assert.Zero(t, status, "a command outlasts any number of sweeps")
 	eventually(t, func(c *assert.CollectT) { assert.NotContains(c, in.objects(), podOf(id)) })
 }
+
+func TestAnImageOfAnotherVersionIsNamedInTheLog(t *testing.T) {
+	t.Parallel()
+	driver, id := newTenant(t).driver(kubernetes.Options{}), naming.NewID("agt")
+	at, err := driver.Place(t.Context(), id)
+	require.NoError(t, err)
+	missing := at.Runtimes + "/openclaw-1.0.0"
+
+	require.NoError(t, driver.Start(t.Context(), id, compute.Process{Command: []string{missing + "/run"}, Installs: []string{missing}, ReadyPath: "/"}))
+
+	eventually(t, func(c *assert.CollectT) {
+		page, err := driver.Logs(t.Context(), id, "")
+		require.NoError(c, err)
+		assert.Contains(c, page.Lines, "The image has no "+missing+". Build it from the same version of Berth as the server.")
+	})
+	require.NoError(t, driver.Stop(t.Context(), id))
+}

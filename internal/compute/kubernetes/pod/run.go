@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -51,8 +52,8 @@ func run(ctx context.Context) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, path := range append(launch.Installs, launch.Command[0]) {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	for _, path := range launch.Installs {
+		if _, err := os.Stat(path); strings.HasPrefix(path, Runtimes) && errors.Is(err, fs.ErrNotExist) {
 			fmt.Printf("The image has no %s. Build it from the same version of Berth as the server.\n", path)
 			return statusNotInImage, nil
 		}
