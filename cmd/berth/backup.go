@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"berth/internal/backup"
+	"berth/internal/compute/kubernetes"
 	"berth/internal/installation"
 )
 
@@ -20,11 +21,12 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context, log *slog.Logger) error {
-	made, err := backup.Create(ctx, c.Data, os.Getenv(installation.KeyVariable), c.File, warnOfFile(ctx, log))
+	made, err := backup.Create(ctx, c.Data, os.Getenv(installation.KeyVariable), c.File, locatorAt, warnOfFile(ctx, log))
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("Backed up %s to %s.\nThe master key is not in it, and it cannot be restored without that key.\n", describeBackup(made), c.File)
+	_, err = fmt.Printf("Backed up %s to %s.\n%sThe master key is not in it, and it cannot be restored without that key.\n",
+		describeBackup(made), c.File, noteOnFiles(made, "To keep them, take snapshots of %s."))
 	return err
 }
 
@@ -44,8 +46,9 @@ func (c restoreCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	syscall.Sync() // Far cheaper than flushing each of the Agents' files.
-	_, err = fmt.Printf("Restored %s into %s, as of %s.\nAgents that were running then will start with “berth serve”.\n",
-		describeBackup(restored), c.Data, restored.TakenAt.Format(time.RFC3339))
+	_, err = fmt.Printf("Restored %s into %s, as of %s.\n%sAgents that were running then will start with “berth serve”.\n",
+		describeBackup(restored), c.Data, restored.TakenAt.Format(time.RFC3339),
+		noteOnFiles(restored, "Berth takes back %s. Put back any that are gone from your snapshots first, or their Agents will have empty workspaces."))
 	return err
 }
 
@@ -66,5 +69,17 @@ func warnOfFile(ctx context.Context, log *slog.Logger) backup.Warn {
 }
 
 func describeBackup(s backup.Summary) string {
-	return fmt.Sprintf("the database and the Agents' files (%s)", humanize.IBytes(uint64(s.Bytes)))
+	contents := "the database and the Agents' files"
+	if locatorAt(s.Venue) == nil {
+		contents = "the database only"
+	}
+	return fmt.Sprintf("%s (%s)", contents, humanize.IBytes(uint64(s.Bytes)))
+}
+
+// noteOnFiles returns a line if the backup lacks the Agents' files. advice has a place for where they are.
+func noteOnFiles(s backup.Summary, advice string) string {
+	if locatorAt(s.Venue) != nil {
+		return ""
+	}
+	return "The Agents' files are not in the backup. " + fmt.Sprintf(advice, kubernetes.Storage(s.Venue.Namespace)) + "\n"
 }

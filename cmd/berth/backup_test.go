@@ -17,7 +17,7 @@ func TestARestoreTakesTheKeyFromItsVariableAndThenWritesNoKeyFile(t *testing.T) 
 	sh := keyless.with("BERTH_MASTER_KEY=" + strings.Repeat("5c", 32))
 	apiKey := sh.line("admin", "key")
 	assert.Contains(t, keyless.failure("backup", "saved"), "master.key is missing")
-	assert.Contains(t, sh.output("backup", "saved"), "The master key is not in it")
+	assert.Regexp(t, `^Backed up the database and the Agents' files .*\nThe master key is not in it`, sh.output("backup", "saved"))
 	require.NoError(t, os.RemoveAll(sh.data("")))
 
 	assert.Contains(t, keyless.failure("restore", "saved"), "--key-file")

@@ -14,6 +14,7 @@ import (
 	"berth/internal/compute"
 	"berth/internal/compute/kubernetes"
 	"berth/internal/compute/local"
+	"berth/internal/installation"
 	"berth/internal/toolchain"
 )
 
@@ -47,27 +48,32 @@ type site struct {
 	log            *slog.Logger
 }
 
-// chooseDriver gives parts a driver, and the settings that suit it.
-func (c serveCommand) chooseDriver(parts *app.Parts, at site, cache *toolchain.Cache) (err error) {
+// chooseDriver gives parts a driver, and the settings that suit it. It returns where that puts Agents.
+func (c serveCommand) chooseDriver(parts *app.Parts, at site, cache *toolchain.Cache) (venue installation.Venue, err error) {
 	if c.Compute != onKubernetes {
 		parts.Driver, err = local.New(local.Options{
 			DataDir: at.dataDir, BerthURL: at.ownURL, Offer: at.offer,
 			Isolation: local.Isolation(c.Isolation), RequireSandbox: !at.isLoopback, Bubblewrap: cache.Bubblewrap,
 			MemoryLimit: int64(c.AgentMemory), OnChange: parts.Changes.Notify, Logger: at.log,
 		})
-		return err
+		return installation.Venue{Driver: installation.LocalDriver}, err
 	}
 	options, agentURL, err := c.kubernetesOptions()
 	if err != nil {
-		return err
+		return venue, err
 	}
+	options.InstallationID = parts.Installation.ID
 	options.BerthURL = agentURL.Scheme + "://" + agentURL.Host + cmp.Or(agentURL.Path, at.prefix)
 	options.Offer, options.OnChange, options.Logger = at.offer, parts.Changes.Notify, at.log
 	parts.AgentHost = agentURL.Hostname()
 	// Runtimes start on other machines, and a look at a stopped Agent's files takes a Pod.
 	parts.Limits.Starting, parts.LookTimeout = 32, 30*time.Second
-	parts.Driver, err = kubernetes.New(options)
-	return err
+	driver, err := kubernetes.New(options)
+	if err != nil {
+		return venue, err
+	}
+	parts.Driver = driver
+	return installation.Venue{Driver: onKubernetes, Namespace: driver.Namespace()}, nil
 }
 
 func (c serveCommand) kubernetesOptions() (options kubernetes.Options, agentURL *url.URL, err error) {

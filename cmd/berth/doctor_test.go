@@ -42,4 +42,9 @@ func TestDoctorFailsUnlessAllIsWell(t *testing.T) {
 	assert.Contains(t, string(printed), "master.key is missing")
 	assert.Contains(t, string(printed), "Codex is missing")
 	assert.Contains(t, string(printed), "skipped  Self-test")
+
+	command, _ = sh.with("BERTH_COMPUTE=kubernetes").command("doctor", "--cache-dir", t.TempDir())
+	printed, err = command.Output()
+	require.EqualError(t, err, "exit status 1")
+	assert.Contains(t, string(printed), "skipped  Sandbox")
 }

@@ -43,7 +43,7 @@ type cli struct {
 
 	remote.Commands
 
-	Backup  backupCommand  `cmd:"" help:"Write the database and the Agents' files to one file. The server can keep running."`
+	Backup  backupCommand  `cmd:"" help:"Write the database and any local Agents' files to one file. The server can keep running."`
 	Restore restoreCommand `cmd:"" help:"Make an empty directory the one that a backup was taken of."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 

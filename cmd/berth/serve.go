@@ -92,9 +92,6 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err := in.RememberPublicURL(ctx, publicURL.String()); err != nil {
-		return err
-	}
 	berth, err := c.assemble(ctx, in, self, publicURL, log)
 	if err != nil {
 		return err
@@ -103,7 +100,7 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	return serve(ctx, berth, listener, publicURL)
 }
 
-// assemble chooses the real parts.
+// assemble chooses the real parts, and has the Installation remember where it is served.
 func (c serveCommand) assemble(ctx context.Context, in *installation.Installation, self netip.AddrPort, publicURL *url.URL, log *slog.Logger) (*app.App, error) {
 	cache, err := c.cache()
 	if err != nil {
@@ -140,11 +137,17 @@ func (c serveCommand) assemble(ctx context.Context, in *installation.Installatio
 		OpenClawHome:       c.OpenClawHome,
 		TrashRetention:     time.Duration(c.TrashRetention),
 	}
-	err = c.chooseDriver(&parts, site{
+	venue, err := c.chooseDriver(&parts, site{
 		dataDir: in.Dir, ownURL: ownURL, prefix: publicURL.Path, isLoopback: self.Addr().IsLoopback(),
 		offer: compute.Offer{NoDedicated: !c.Dedicated, OperatorKeys: operatorKeys}, log: log,
 	}, cache)
 	if err != nil {
+		return nil, err
+	}
+	if err := settle(ctx, in, venue); err != nil {
+		return nil, err
+	}
+	if err := in.RememberPublicURL(ctx, publicURL.String()); err != nil {
 		return nil, err
 	}
 	return app.New(ctx, parts)

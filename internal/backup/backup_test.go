@@ -16,6 +16,7 @@ import (
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/backup"
+	"berth/internal/compute"
 	"berth/internal/compute/local"
 	"berth/internal/db"
 	"berth/internal/doctor"
@@ -42,10 +43,12 @@ type taken struct {
 func take(t *testing.T, dir string) taken {
 	t.Helper()
 	b := taken{filepath.Join(t.TempDir(), "berth.tar.zst"), keyIn(t, dir), map[string]string{}}
-	_, err := backup.Create(t.Context(), dir, "", b.file, b.warn)
+	_, err := backup.Create(t.Context(), dir, "", b.file, onDisk, b.warn)
 	require.NoError(t, err)
 	return b
 }
+
+func onDisk(installation.Venue) compute.Locator { return local.Locations }
 
 func (b taken) warn(path, reason string) { b.warnings[filepath.Base(path)] = reason }
 
@@ -229,7 +232,7 @@ func TestABackupAppearsWholeOrNotAtAllAndReplacesOnlyABackup(t *testing.T) {
 	b := take(t, dir)
 	before := read(t, b.file)
 	create := func(ctx context.Context, dir, key, file string) error {
-		_, err := backup.Create(ctx, dir, key, file, b.warn)
+		_, err := backup.Create(ctx, dir, key, file, onDisk, b.warn)
 		return err
 	}
 	interrupted, cancel := context.WithCancel(t.Context())

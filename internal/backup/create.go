@@ -15,15 +15,19 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/installation"
 	"berth/internal/version"
 )
 
+// Locators returns the Locator of a venue's driver, or nil if the Agents' files are
+// not in the data directory. A backup then has the database alone.
+type Locators func(installation.Venue) compute.Locator
+
 // Create backs the data directory up to file, which appears whole or not at all.
 // masterKey is as for [installation.Open]. It is safe beside a running server.
-func Create(ctx context.Context, dir, masterKey, file string, warn Warn) (Summary, error) {
+func Create(ctx context.Context, dir, masterKey, file string, locators Locators, warn Warn) (Summary, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return Summary{}, err
@@ -42,6 +46,7 @@ func Create(ctx context.Context, dir, masterKey, file string, warn Warn) (Summar
 		return Summary{}, err
 	}
 	defer c.Close()
+	c.locate = locators(c.Venue)
 	partial, err := os.OpenFile(filepath.Join(scratch, "partial"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateFile)
 	if err != nil {
 		return Summary{}, err
@@ -53,7 +58,7 @@ func Create(ctx context.Context, dir, masterKey, file string, warn Warn) (Summar
 	if err := os.Rename(partial.Name(), file); err != nil {
 		return Summary{}, err
 	}
-	return Summary{c.takenAt, size}, syncDir(filepath.Dir(file))
+	return Summary{c.takenAt, size, c.Venue}, syncDir(filepath.Dir(file))
 }
 
 // checkReplaceable keeps a slip of the hand from replacing the database, the key or a device.
@@ -80,6 +85,7 @@ type creation struct {
 	// database is the snapshot's file.
 	database string
 	takenAt  time.Time
+	locate   compute.Locator
 	warn     Warn
 }
 
@@ -131,6 +137,9 @@ func (c creation) addDatabase(ctx context.Context, p *packer) error {
 // addAgents stores each Agent's files where the snapshot expects them, even if
 // the Agent has been deleted or restored since.
 func (c creation) addAgents(ctx context.Context, p *packer) error {
+	if c.locate == nil {
+		return nil
+	}
 	type known struct {
 		id        string
 		isTrashed bool
@@ -143,7 +152,7 @@ func (c creation) addAgents(ctx context.Context, p *packer) error {
 		return err
 	}
 	for _, a := range agents {
-		expected, other, err := local.Locations(a.id)
+		expected, other, err := c.locate(a.id)
 		if err != nil {
 			return err
 		}

@@ -1,10 +1,12 @@
 // Package backup writes an Installation to one file, and brings it back.
 //
 // The file is a tar archive, compressed with Zstandard: a manifest, a snapshot of
-// the database, and the directories of the Agents that the snapshot knows. A
-// signature of all that follows in a frame which decompressors skip, so ordinary
-// tools can read a backup. The signature depends on the master key, so only
-// someone who has that can make a file that [Restore] accepts.
+// the database, and the directories of the Agents that the snapshot knows, if
+// they are in the data directory. A signature of all that follows in a frame which
+// decompressors skip, so ordinary tools can read a backup.
+//
+// The signature depends on the master key, so only someone who has that can make
+// a file that [Restore] accepts.
 package backup
 
 import (
@@ -14,6 +16,7 @@ import (
 	"hash"
 	"time"
 
+	"berth/internal/installation"
 	"berth/internal/seal"
 )
 
@@ -49,6 +52,8 @@ type Summary struct {
 	TakenAt time.Time
 	// Bytes is the size of its files before compression.
 	Bytes int64
+	// Venue is where the Installation has its Agents.
+	Venue installation.Venue
 }
 
 // Warn hears of each file of an Agent's that could not be carried over exactly.

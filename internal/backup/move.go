@@ -56,7 +56,7 @@ func (m move) copyPointer(to io.Writer, label string, pointer io.Reader) error {
 
 // mendDatabase moves the workspace that each worktree remembers, in the trash too.
 func (m move) mendDatabase(ctx context.Context, database *db.DB) error {
-	from, to := m.from+"/", m.to+"/"
+	from, to := m.from+"/agents/", m.to+"/agents/"
 	if err := database.Exec(ctx, `
 		UPDATE worktrees SET workspace = ?2 || substr(workspace, length(?1) + 1) WHERE instr(workspace, ?1) = 1`, from, to); err != nil {
 		return err

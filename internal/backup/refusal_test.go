@@ -122,7 +122,7 @@ func TestADatabaseOfALaterVersionIsNeitherOpenedNorBackedUp(t *testing.T) {
 
 	_, err := installation.Open(t.Context(), dir, "")
 	require.ErrorContains(t, err, why)
-	_, err = backup.Create(t.Context(), dir, "", filepath.Join(t.TempDir(), "file"), nil)
+	_, err = backup.Create(t.Context(), dir, "", filepath.Join(t.TempDir(), "file"), onDisk, nil)
 	require.ErrorContains(t, err, why)
 	changed := before != read(t, dir, installation.DatabaseFile)
 	assert.False(t, changed)

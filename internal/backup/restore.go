@@ -61,13 +61,14 @@ func Restore(ctx context.Context, file, dir string, key MasterKey, warn Warn) (S
 		return Summary{}, err
 	}
 	u.mendCodex(ctx, warn)
-	if err := adopt(ctx, staging, key, u.move, a.TakenAt); err != nil {
+	venue, err := adopt(ctx, staging, key, u.move, a.TakenAt)
+	if err != nil {
 		return Summary{}, err
 	}
 	if err := u.finishDirs(); err != nil {
 		return Summary{}, err
 	}
-	return Summary{a.TakenAt, u.size}, publish(staging, dir)
+	return Summary{a.TakenAt, u.size, venue}, publish(staging, dir)
 }
 
 func openVerified(ctx context.Context, file, dir string, key MasterKey) (*archive, error) {
@@ -111,10 +112,10 @@ func resolve(dir string) (string, error) {
 }
 
 // adopt brings the unpacked database up to date and into its new place.
-func adopt(ctx context.Context, staging string, key MasterKey, m move, takenAt time.Time) error {
+func adopt(ctx context.Context, staging string, key MasterKey, m move, takenAt time.Time) (installation.Venue, error) {
 	in, err := installation.Open(ctx, staging, key.Text)
 	if err != nil {
-		return err
+		return installation.Venue{}, err
 	}
 	err = in.DB.Write(ctx, func(ctx context.Context) error {
 		if err := m.mendDatabase(ctx, in.DB); err != nil {
@@ -127,9 +128,9 @@ func adopt(ctx context.Context, staging string, key MasterKey, m move, takenAt t
 		})
 	})
 	if err := errors.Join(err, in.Close()); err != nil || !key.Keep {
-		return err
+		return in.Venue, err
 	}
-	return os.WriteFile(filepath.Join(staging, installation.KeyFile), []byte(strings.TrimSpace(key.Text)+"\n"), privateFile)
+	return in.Venue, os.WriteFile(filepath.Join(staging, installation.KeyFile), []byte(strings.TrimSpace(key.Text)+"\n"), privateFile)
 }
 
 func publish(staging, dir string) error {

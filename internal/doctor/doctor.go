@@ -1,4 +1,4 @@
-// Package doctor finds what is wrong with an Installation and its machine.
+// Package doctor finds what is wrong with an Installation and the place where its Agents run.
 //
 // Each check only looks, so it is safe beside a running server. A finding may
 // carry a repair, which is offered only for what Berth provably owns, and runs
@@ -12,7 +12,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/audit"
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/installation"
 )
@@ -23,6 +23,8 @@ type Check struct {
 	// Seen says what was looked at.
 	Seen     string
 	Findings []Finding
+	// Skipped says what was not looked at, and why.
+	Skipped string
 }
 
 // Finding is one thing that is wrong.
@@ -49,7 +51,7 @@ var ErrServing = errors.New("a Berth is serving this data directory, so nothing 
 // Doctor examines one open data directory.
 type Doctor struct {
 	Installation *installation.Installation
-	Driver       *local.Driver
+	Driver       compute.Surveyor
 
 	db *db.DB
 	// served means that a server runs, whose work in progress is no fault.
@@ -61,6 +63,8 @@ type examination struct {
 	look func(context.Context) (seen string, found []Finding, err error)
 	// moves means that a server can change what it compares as it looks.
 	moves bool
+	// skipped says what look leaves out, which is everything if look is nil.
+	skipped string
 }
 
 // Examine reports each check of the data directory as it ends.
@@ -80,15 +84,16 @@ func (d *Doctor) Examine(ctx context.Context, repair bool, report func(Check)) e
 
 	database := d.run(ctx, examination{name: "Database", look: d.database})
 	report(database)
-	// Processes go before the directories that they work in.
+	worktrees, permissions := d.ofFiles()
+	// Processes go before the storage that they work in.
 	for _, e := range []examination{
 		{name: "Master key", look: d.masterKey},
 		{name: "Processes", look: d.processes, moves: true},
-		{name: "Directories", look: d.directories, moves: true},
-		{name: "Worktrees", look: d.worktrees, moves: true},
+		{name: "Storage", look: d.storage, moves: true},
+		worktrees,
 		{name: "Trash", look: d.trash, moves: true},
 		{name: "Tokens and grants", look: d.grants},
-		{name: "File permissions", look: d.permissions},
+		permissions,
 	} {
 		check := d.run(ctx, e)
 		// What a damaged database lacks is no proof of an orphan.
@@ -103,10 +108,25 @@ func (d *Doctor) Examine(ctx context.Context, repair bool, report func(Check)) e
 	return nil
 }
 
+// ofFiles returns the examinations that look among the Agents' files, as far as the driver can.
+func (d *Doctor) ofFiles() (worktrees, permissions examination) {
+	const elsewhere = "the Agents' files are not on this machine"
+	worktrees, permissions = examination{name: "Worktrees", look: d.worktrees, moves: true}, examination{name: "File permissions"}
+	if machine, isHere := d.Driver.(compute.Machine); isHere {
+		permissions.look = func(ctx context.Context) (string, []Finding, error) { return obstacles(ctx, machine) }
+	} else {
+		worktrees.skipped, permissions.skipped = "cards were not compared with directories, since "+elsewhere, elsewhere
+	}
+	return worktrees, permissions
+}
+
 // run believes a finding about things that move only if a second look sees it
-// too. Each look reads the machine and then the database, so whatever both see
+// too. Each look asks the driver and then the database, so whatever both see
 // was there while the database said otherwise.
 func (d *Doctor) run(ctx context.Context, e examination) Check {
+	if e.look == nil {
+		return Check{Name: e.name, Skipped: e.skipped}
+	}
 	seen, found, err := e.look(ctx)
 	if err == nil && e.moves && len(found) > 0 {
 		first := found
@@ -116,7 +136,7 @@ func (d *Doctor) run(ctx context.Context, e examination) Check {
 	if err != nil {
 		return Check{Name: e.name, Findings: []Finding{{Problem: "This check could not finish: " + explain(err)}}}
 	}
-	return Check{e.name, seen, found}
+	return Check{e.name, seen, found, e.skipped}
 }
 
 // mend calls a finding repaired only once a fresh look no longer sees it.

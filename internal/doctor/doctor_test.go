@@ -171,6 +171,20 @@ func TestRepairTrashesBerthsOwnDirectoriesAndLeavesEveryOther(t *testing.T) {
 	require.Eventually(t, func() bool { return len(later.Trashed(orphan))+len(later.Trashed(unrecorded)) == 0 }, patience, tick)
 }
 
+func TestRepairTakesALivingAgentsStorageOutOfTheTrash(t *testing.T) {
+	p := newPatient(t, apptest.Options{})
+	a := p.RunningAgent("Wren")
+	notes := write(t, p.InWorkspace(a.ID, "notes"))
+	p.settle()
+	p.shutDown()
+	require.NoError(t, p.driver().Trash(t.Context(), a.ID))
+
+	p.expect(true, "its storage is in the trash")
+
+	assert.FileExists(t, notes)
+	p.expect(false)
+}
+
 func TestRepairEndsOnlyMarkedProcesses(t *testing.T) {
 	p := newPatient(t, apptest.Options{})
 	running, stopped, nobody := p.RunningAgent("Running"), p.Agent("Stopped"), naming.NewID("agt")
@@ -189,7 +203,7 @@ func TestRepairEndsOnlyMarkedProcesses(t *testing.T) {
 	for _, ended := range ends {
 		require.EqualError(t, ended(), "signal: killed")
 	}
-	survey, err := elsewhere.Survey()
+	survey, err := elsewhere.Survey(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, survey.Processes, 1, "the process of another data directory lives")
 

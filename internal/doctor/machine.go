@@ -5,13 +5,14 @@ import (
 	"os/exec"
 	"strings"
 
+	"berth/internal/compute"
 	"berth/internal/compute/local"
 	"berth/internal/harness/codex"
 	"berth/internal/harness/openclaw"
 	"berth/internal/toolchain"
 )
 
-// Tools checks the programs that Agents need, and installs none.
+// Tools checks the programs that Berth and its local Agents need, and installs none.
 func Tools(ctx context.Context, cache *toolchain.Cache) Check {
 	const install = "Run “berth runtime install”"
 	check := Check{Name: "Tools"}
@@ -57,9 +58,9 @@ func Sandbox(ctx context.Context, driver *local.Driver, isolation local.Isolatio
 	return check
 }
 
-func (d *Doctor) permissions(ctx context.Context) (seen string, found []Finding, err error) {
-	obstacles, err := d.Driver.Obstacles(ctx)
-	for _, obstacle := range obstacles {
+func obstacles(ctx context.Context, machine compute.Machine) (seen string, found []Finding, err error) {
+	all, err := machine.Obstacles(ctx)
+	for _, obstacle := range all {
 		found = append(found, Finding{Problem: explain(obstacle)})
 	}
 	if len(found) == 0 {

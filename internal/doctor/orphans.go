@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/db"
 )
 
@@ -22,15 +22,24 @@ func (r recorded) String() string { return fmt.Sprintf("“%s” (%s)", r.name, 
 
 // sides are the two things that are compared.
 type sides struct {
-	local.Survey
+	compute.Survey
 	agents map[string]recorded
 	// trashed holds the Agents whose files the trash is known to have, and busy
 	// those with a job or a restore under way.
 	trashed, busy map[string]bool
 }
 
+func (s sides) isPlaced(agentID string) bool {
+	return slices.ContainsFunc(s.Places, func(e compute.Entry) bool { return e.AgentID == agentID })
+}
+
+// lacksStorage reports whether an Agent should have storage in its place, and has none.
+func (s sides) lacksStorage(a recorded) bool {
+	return a.deployed && !a.deleting && !s.busy[a.id] && !s.isPlaced(a.id)
+}
+
 func (d *Doctor) bothSides(ctx context.Context) (s sides, err error) {
-	if s.Survey, err = d.Driver.Survey(); err != nil {
+	if s.Survey, err = d.Driver.Survey(ctx); err != nil {
 		return s, err
 	}
 	agents, err := db.All(ctx, d.db, func(row db.Row) (r recorded, err error) {
@@ -77,41 +86,45 @@ func (d *Doctor) processes(ctx context.Context) (seen string, found []Finding, e
 	for _, p := range s.Processes {
 		var problem string
 		switch a, known := s.agents[p.AgentID]; {
+		case !known && p.Unattributed:
+			found = append(found, unattributed("The "+p.Name))
+			continue
 		case !known:
 			problem = fmt.Sprintf("The %s belongs to %s, and there is no such Agent", p.Name, p.AgentID)
-		case !d.served:
+		case !d.served && !s.OutlivesServer:
 			problem = fmt.Sprintf("The %s of %s has outlived its server", p.Name, a)
-		case a.shouldRun, s.busy[a.id], p.IsCommand:
+		case a.shouldRun, s.busy[a.id], !p.IsRuntime:
 			continue
 		default:
 			problem = fmt.Sprintf("The %s belongs to %s, which is stopped", p.Name, a)
 		}
 		found = append(found, Finding{
-			Problem: problem, Fix: "End it and its children",
+			Problem: problem, Fix: "End it, and all that it began",
 			repair: func(ctx context.Context) error { return d.Driver.Stop(ctx, p.AgentID) },
 		})
 	}
-	return count(len(s.Processes), "process tree", "process trees"), found, err
+	return count(len(s.Processes), "group of processes", "groups of processes"), found, err
 }
 
-func (d *Doctor) directories(ctx context.Context) (seen string, found []Finding, err error) {
+func (d *Doctor) storage(ctx context.Context) (seen string, found []Finding, err error) {
 	s, err := d.bothSides(ctx)
-	placed := map[string]bool{}
 	for _, place := range s.Places {
-		placed[place.AgentID] = true
 		switch a, known := s.agents[place.AgentID]; {
-		case place.Unreadable != nil:
-			found = append(found, Finding{Problem: explain(place.Unreadable)})
+		case place.Fault != nil:
+			found = append(found, Finding{Problem: explain(place.Fault)})
 		case place.Foreign && known:
 			found = append(found, Finding{
-				Problem: fmt.Sprintf("%s is in the place of %s, and Berth did not make it for that Agent", place.Path, a),
+				Problem: fmt.Sprintf("%s is in the place of %s, and Berth did not make it for that Agent", place.Name, a),
 				Fix:     "Move it away. Until then the Agent cannot be deployed",
 			})
 		case place.Foreign:
 			found = append(found, notBerths(place))
-		case !known && !s.busy[place.AgentID]:
+		case known, s.busy[place.AgentID]:
+		case place.Unattributed:
+			found = append(found, unattributed(place.Name))
+		default:
 			found = append(found, Finding{
-				Problem: place.Path + " is the directory of an Agent that the database does not have",
+				Problem: place.Name + " is the storage of an Agent that the database does not have",
 				Fix:     "Move it to the trash, where it stays " + keptFor,
 				repair:  func(ctx context.Context) error { return d.discard(ctx, place.AgentID) },
 			})
@@ -121,16 +134,36 @@ func (d *Doctor) directories(ctx context.Context) (seen string, found []Finding,
 		switch a := s.agents[id]; {
 		case a.blocked != "":
 			found = append(found, Finding{Problem: fmt.Sprintf("The deletion of %s is blocked: %s", a, a.blocked), Fix: "Remove the cause, then choose Retry deletion"})
-		case a.deployed && !a.deleting && !placed[id] && !s.busy[id]:
-			found = append(found, Finding{
-				Problem: fmt.Sprintf("%s has been deployed, but its directory is gone", a),
-				Fix:     "Put the directory back from a backup, deploy the Agent to give it an empty one, or delete the Agent",
-			})
+		case s.lacksStorage(a):
+			found = append(found, d.missingStorage(a, s.Trash))
 		}
 	}
-	return count(len(s.agents), "Agent", "Agents") + ", " + count(len(s.Places), "directory", "directories"), found, err
+	return count(len(s.agents), "Agent", "Agents") + ", " + count(len(s.Places), "place for files", "places for files"), found, err
 }
 
-func notBerths(entry local.Entry) Finding {
-	return Finding{Problem: entry.Path + " has no ownership record of Berth's", Fix: "Move it away, or remove it. Berth never will"}
+// missingStorage looks in the trash, where a database that is older than a deletion finds it.
+func (d *Doctor) missingStorage(a recorded, trash []compute.Entry) Finding {
+	if slices.ContainsFunc(trash, func(e compute.Entry) bool { return e.AgentID == a.id && canTakeBack(e) }) {
+		return Finding{
+			Problem: fmt.Sprintf("%s has not been deleted, but its storage is in the trash", a), Fix: "Take it back",
+			repair: func(ctx context.Context) error { return d.Driver.Restore(ctx, a.id) },
+		}
+	}
+	return Finding{
+		Problem: fmt.Sprintf("%s has been deployed, but its storage is gone", a),
+		Fix:     "Put it back from a backup or a snapshot, deploy the Agent to give it an empty workspace, or delete the Agent",
+	}
+}
+
+func canTakeBack(e compute.Entry) bool { return e.Restorable && !e.Foreign && e.Fault == nil }
+
+func notBerths(entry compute.Entry) Finding {
+	return Finding{Problem: entry.Name + " has no ownership record of Berth's", Fix: "Move it away, or remove it. Berth never will"}
+}
+
+func unattributed(name string) Finding {
+	return Finding{
+		Problem: name + " is of an Agent that the database does not have, and nothing says which Installation made it",
+		Fix:     "Remove it, unless another Installation has that Agent. Berth never will",
+	}
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,10 +12,13 @@ import (
 // String lays a check out for a terminal.
 func (c Check) String() string {
 	verdict := "ok"
-	if c.Problems() > 0 {
+	switch {
+	case c.Problems() > 0:
 		verdict = "PROBLEM"
+	case c.Skipped != "":
+		verdict = "skipped"
 	}
-	lines := []string{strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", verdict, c.Name, c.Seen), ": ")}
+	lines := []string{strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", verdict, c.Name, cmp.Or(c.Skipped, c.Seen)), ": ")}
 	for _, f := range c.Findings {
 		lines = append(lines, "       - "+f.Problem)
 		switch {

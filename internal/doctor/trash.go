@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"berth/internal/access"
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/deletion"
 )
@@ -23,18 +23,21 @@ func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err e
 	for _, entry := range s.Trash {
 		switch a, known := s.agents[entry.AgentID]; {
 		case s.trashed[entry.AgentID], s.busy[entry.AgentID], a.deleting:
-		case entry.Unreadable != nil:
-			found = append(found, Finding{Problem: explain(entry.Unreadable)})
+		case canTakeBack(entry) && s.lacksStorage(a): // The check of storage has it.
+		case entry.Fault != nil:
+			found = append(found, Finding{Problem: explain(entry.Fault)})
 		case known:
 			found = append(found, Finding{
-				Problem: fmt.Sprintf("%s is left over from %s, which has not been deleted", entry.Path, a),
-				Fix:     "If it holds nothing that you want, run: rm -rf " + entry.Path,
+				Problem: fmt.Sprintf("%s is left over from %s, which has not been deleted", entry.Name, a),
+				Fix:     "If it holds nothing that you want, run: " + entry.Removal,
 			})
 		case entry.Foreign:
 			found = append(found, notBerths(entry))
+		case entry.Unattributed:
+			found = append(found, unattributed(entry.Name))
 		default:
 			found = append(found, Finding{
-				Problem: entry.Path + " is in the trash with no record, so it would stay for ever",
+				Problem: entry.Name + " is in the trash with no record, so it would stay for ever",
 				Fix:     "Record it, so that it stays " + keptFor,
 				repair:  func(ctx context.Context) error { return d.discard(ctx, entry.AgentID) },
 			})
@@ -44,7 +47,7 @@ func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err e
 	return count(len(s.Trash), "entry", "entries"), append(found, ofRecords...), err
 }
 
-func (d *Doctor) trashRecords(ctx context.Context, entries []local.Entry) (found []Finding, err error) {
+func (d *Doctor) trashRecords(ctx context.Context, entries []compute.Entry) (found []Finding, err error) {
 	records, err := db.All(ctx, d.db, func(row db.Row) (r recorded, err error) {
 		err = row.Scan(&r.id, &r.name, &r.blocked, &r.deployed)
 		return r, err
@@ -57,10 +60,10 @@ func (d *Doctor) trashRecords(ctx context.Context, entries []local.Entry) (found
 			found = append(found, Finding{
 				Problem: fmt.Sprintf("The purge of %s is blocked: %s", r, r.blocked), Fix: "Remove the cause. A server tries again each hour",
 			})
-		case r.deployed && !slices.ContainsFunc(entries, func(e local.Entry) bool { return e.AgentID == r.id }):
+		case r.deployed && !slices.ContainsFunc(entries, func(e compute.Entry) bool { return e.AgentID == r.id }):
 			found = append(found, Finding{
 				Problem: fmt.Sprintf("%s is listed in the trash, but its files are not there", r),
-				Fix:     "Put them back from a backup, or choose Delete permanently",
+				Fix:     "Put them back from a backup or a snapshot, or choose Delete permanently",
 			})
 		}
 	}

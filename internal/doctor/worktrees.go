@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"berth/internal/compute/local"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/worktree"
 )
@@ -20,9 +20,12 @@ type card struct {
 
 // worktrees repairs nothing: an Agent can write there, so nothing proves whose a directory is.
 func (d *Doctor) worktrees(ctx context.Context) (seen string, found []Finding, err error) {
-	dirs, err := d.Driver.InWorkspaces(path.Dir(worktree.Dir("any")))
-	if err != nil {
-		return "", nil, err
+	var dirs []compute.Item
+	machine, isHere := d.Driver.(compute.Machine)
+	if isHere {
+		if dirs, err = machine.InWorkspaces(path.Dir(worktree.Dir("any"))); err != nil {
+			return "", nil, err
+		}
 	}
 	cards, err := db.All(ctx, d.db, func(row db.Row) (c card, err error) {
 		err = row.Scan(&c.id, &c.name, &c.reason, &c.state, &c.agent.id, &c.agent.name, &c.agent.deleting)
@@ -35,7 +38,7 @@ func (d *Doctor) worktrees(ctx context.Context) (seen string, found []Finding, e
 	staying, err := d.set(ctx, `SELECT id FROM agents WHERE status = 'active'`)
 
 	for _, c := range cards {
-		at := slices.IndexFunc(dirs, func(dir local.Item) bool { return dir.AgentID == c.agent.id && dir.Name == c.id })
+		at := slices.IndexFunc(dirs, func(dir compute.Item) bool { return dir.AgentID == c.agent.id && dir.Name == c.id })
 		switch {
 		case c.agent.deleting:
 		case c.state == worktree.Blocked:
@@ -43,7 +46,7 @@ func (d *Doctor) worktrees(ctx context.Context) (seen string, found []Finding, e
 				Problem: fmt.Sprintf("The deletion of the worktree “%s” of %s is blocked: %q", c.name, c.agent, c.reason),
 				Fix:     "Remove the cause, then delete it again on the Agent's Worktrees tab",
 			})
-		case c.state == worktree.Ready && (at < 0 || !dirs[at].IsDir):
+		case isHere && c.state == worktree.Ready && (at < 0 || !dirs[at].IsDir):
 			found = append(found, Finding{
 				Problem: fmt.Sprintf("The worktree “%s” of %s has a card, but its directory is gone", c.name, c.agent),
 				Fix:     "Delete it on the Agent's Worktrees tab, which also clears git's record and the branch",

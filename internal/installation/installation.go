@@ -37,9 +37,11 @@ type Installation struct {
 	IsNew bool
 	// PublicURL is where the last server was reached, for links made beside it.
 	PublicURL string
-	Dir       string
-	DB        *db.DB
-	Sealer    *seal.Sealer
+	// Venue is where the last server had its Agents.
+	Venue  Venue
+	Dir    string
+	DB     *db.DB
+	Sealer *seal.Sealer
 
 	// keyInUse is shared by all who have the directory open, so that the master
 	// key does not change under them.
@@ -80,6 +82,9 @@ func open(ctx context.Context, dir string, prepare func(*Installation) error) (*
 		return nil, err
 	}
 	if err := prepare(in); err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	if in.Venue, err = in.readVenue(ctx); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
 	return in, nil

@@ -55,5 +55,10 @@ func (s *Snapshot) unlockCopy(ctx context.Context, masterKey string) (err error)
 	if !s.unlocks(key, s.KeyCheck) {
 		return wrongKey(source)
 	}
-	return nil
+	if s.Format < venueFormat {
+		s.Venue = Venue{Driver: LocalDriver}
+		return nil
+	}
+	s.Venue, err = s.readVenue(ctx)
+	return err
 }

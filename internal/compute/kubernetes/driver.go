@@ -29,6 +29,8 @@ type Options struct {
 	Kubeconfig string
 	// Namespace is where the Agents' objects go. It defaults to the kubeconfig's.
 	Namespace string
+	// InstallationID tells this Installation's claims from any other's in the namespace.
+	InstallationID string
 	// Image holds Berth and the runtimes.
 	Image string
 	// BerthURL is where Pods reach Berth.

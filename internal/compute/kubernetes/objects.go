@@ -46,7 +46,7 @@ var (
 
 func (o Options) claim(agentID string) *corev1.PersistentVolumeClaim {
 	claim := &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Labels: labelsOf(agentID)},
+		ObjectMeta: metav1.ObjectMeta{Labels: o.claimLabels(agentID)},
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			Resources: corev1.VolumeResourceRequirements{

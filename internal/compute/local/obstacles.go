@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"berth/internal/compute/agentfs"
-
 	"golang.org/x/sys/unix"
+
+	"berth/internal/compute/agentfs"
 )
 
-// Obstacles explains each thing among the Agents' files and in the trash that
-// would stop a deletion or a purge by this user. It changes nothing.
+// Obstacles implements [compute.Machine].
 func (d *Driver) Obstacles(ctx context.Context) (obstacles []error, err error) {
 	for _, top := range []string{d.storage.places(), d.storage.trash()} {
 		if err := unlessMissing(mayEmpty(top)); err != nil {

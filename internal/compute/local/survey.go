@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,36 +14,13 @@ import (
 	"berth/internal/compute/proctree"
 )
 
-// Survey is all that is in a data directory and runs from it, whatever the
-// database says. Its text is safe to print.
-type Survey struct {
-	Places, Trash []Entry
-	Processes     []Runner
-}
+var (
+	_ compute.Surveyor = (*Driver)(nil)
+	_ compute.Machine  = (*Driver)(nil)
+)
 
-// Entry is something among the Agents' directories, or in the trash.
-type Entry struct {
-	// Path is quoted for a shell.
-	Path string
-	// AgentID is the Agent that its name points to, if any.
-	AgentID string
-	// Foreign means that it lacks that Agent's ownership record.
-	Foreign bool
-	// Unreadable says why the record could not be looked for.
-	Unreadable error
-}
-
-// Runner is a process that carries an Agent's mark, and stands for its children too.
-type Runner struct {
-	AgentID string
-	// Name is like "process 12 (node)".
-	Name string
-	// IsCommand tells what [Driver.Exec] began from the Agent's runtime.
-	IsCommand bool
-}
-
-// Survey looks at the machine and changes nothing.
-func (d *Driver) Survey() (s Survey, err error) {
+// Survey implements [compute.Surveyor]. It finds what is in the data directory, and runs from it.
+func (d *Driver) Survey(context.Context) (s compute.Survey, err error) {
 	if s.Places, err = d.storage.entries(d.storage.places(), func(name string) string { return name }); err != nil {
 		return s, err
 	}
@@ -59,16 +37,17 @@ func (d *Driver) Survey() (s Survey, err error) {
 
 func (s storage) places() string { return filepath.Join(s.dataDir, "agents") }
 
-func (s storage) entries(parent string, agentOf func(name string) string) ([]Entry, error) {
+func (s storage) entries(parent string, agentOf func(name string) string) ([]compute.Entry, error) {
 	listing, err := os.ReadDir(parent)
 	if err != nil {
 		return nil, cannot("read", parent, unlessMissing(err))
 	}
-	var entries []Entry
+	var entries []compute.Entry
 	for _, listed := range listing {
 		path := filepath.Join(parent, listed.Name())
-		entry := Entry{Path: shellWord(path), Foreign: true}
+		entry := compute.Entry{Name: shellWord(path), Removal: "rm -rf " + shellWord(path), Foreign: true}
 		if dir, err := s.dirOf(agentOf(listed.Name())); err == nil {
+			entry.Restorable = path == dir.restorablePath()
 			dir.path = path
 			root, err := dir.open()
 			entry.AgentID, entry.Foreign = dir.agentID, errors.Is(err, compute.ErrNotManaged)
@@ -78,7 +57,7 @@ func (s storage) entries(parent string, agentOf func(name string) string) ([]Ent
 			case errors.Is(err, fs.ErrNotExist):
 				continue
 			case !entry.Foreign:
-				entry.Unreadable = err
+				entry.Fault = err
 			}
 		}
 		entries = append(entries, entry)
@@ -86,13 +65,13 @@ func (s storage) entries(parent string, agentOf func(name string) string) ([]Ent
 	return entries, nil
 }
 
-func (s storage) runners() ([]Runner, error) {
+func (s storage) runners() ([]compute.Runner, error) {
 	prefix := "HOME=" + s.places() + "/"
 	marks, err := proctree.Marks(prefix)
 	if err != nil {
 		return nil, err
 	}
-	var runners []Runner
+	var runners []compute.Runner
 	for _, mark := range marks {
 		dir, err := s.dirOf(filepath.Dir(strings.TrimPrefix(mark, prefix)))
 		if err != nil || !slices.Contains(dir.environment(), mark) {
@@ -107,7 +86,7 @@ func (s storage) runners() ([]Runner, error) {
 	return runners, nil
 }
 
-func (a agentDir) runners() ([]Runner, error) {
+func (a agentDir) runners() ([]compute.Runner, error) {
 	all, err := proctree.New(a.environment()...).List()
 	if err != nil {
 		return nil, err
@@ -116,10 +95,10 @@ func (a agentDir) runners() ([]Runner, error) {
 	has := func(processes []proctree.Process, pid int) bool {
 		return slices.ContainsFunc(processes, func(p proctree.Process) bool { return p.PID == pid })
 	}
-	var runners []Runner
+	var runners []compute.Runner
 	for _, p := range all {
 		if !has(all, p.Parent) {
-			runners = append(runners, Runner{a.agentID, describeProcess(p), has(commands, p.PID)})
+			runners = append(runners, compute.Runner{AgentID: a.agentID, Name: describeProcess(p), IsRuntime: !has(commands, p.PID)})
 		}
 	}
 	return runners, err
@@ -135,17 +114,8 @@ func FindProgram(name string) (path string, found bool) {
 	return "", false
 }
 
-// Item is something in an Agent's workspace.
-type Item struct {
-	AgentID, Name string
-	// Path is quoted for a shell.
-	Path  string
-	IsDir bool
-}
-
-// InWorkspaces lists what each Agent has in one directory of its workspace. A
-// directory that cannot be read, or is a link, counts as empty.
-func (d *Driver) InWorkspaces(name string) (items []Item, err error) {
+// InWorkspaces implements [compute.Machine].
+func (d *Driver) InWorkspaces(name string) (items []compute.Item, err error) {
 	places, err := os.ReadDir(d.storage.places())
 	for _, place := range places {
 		dir, workspace, err := d.openWorkspace(place.Name(), name)
@@ -157,7 +127,8 @@ func (d *Driver) InWorkspaces(name string) (items []Item, err error) {
 			listing, _ = fs.ReadDir(workspace.FS(), name)
 		}
 		for _, entry := range listing {
-			items = append(items, Item{dir.agentID, entry.Name(), shellWord(filepath.Join(workspace.Name(), name, entry.Name())), entry.IsDir()})
+			path := shellWord(filepath.Join(workspace.Name(), name, entry.Name()))
+			items = append(items, compute.Item{AgentID: dir.agentID, Name: entry.Name(), Path: path, IsDir: entry.IsDir()})
 		}
 		workspace.Close()
 	}
