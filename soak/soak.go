@@ -77,7 +77,7 @@ func (s *site) play(f fault, dice *rand.Rand) (wasFelt bool) {
 		working.Go(func() { c.work(round, began) })
 	}
 	// A client may be waiting for a job that cannot end until the fault does.
-	idle, giveUp := context.WithTimeout(round, 3*time.Second)
+	idle, giveUp := context.WithTimeout(round, patience/4)
 	defer giveUp()
 	go func() { working.Wait(); giveUp() }()
 
