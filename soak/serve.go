@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -41,6 +42,10 @@ func diskDir() string { return filepath.Join(os.TempDir(), "berth-soak") }
 func Main(m *testing.M) {
 	harnesstest.RunIfStandIn()
 	if len(os.Args) == 3 && os.Args[1] == serverRole {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin) // Ends only if the test has gone.
+			os.Exit(1)
+		}()
 		fmt.Fprintln(os.Stderr, serve(context.Background(), os.Args[2]))
 		os.Exit(1)
 	}

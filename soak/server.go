@@ -29,6 +29,8 @@ func (s *site) launch() {
 	require.NoError(s.t, err)
 	command := exec.CommandContext(s.t.Context(), self, serverRole, string(encoded))
 	command.Env = append(os.Environ(), "SSL_CERT_FILE="+s.certificate, "GORACE=halt_on_error=1")
+	_, err = command.StdinPipe() // Berth ends when this closes.
+	require.NoError(s.t, err)
 	output, err := command.StderrPipe()
 	require.NoError(s.t, err)
 	require.NoError(s.t, command.Start())
