@@ -39,6 +39,7 @@ func FuzzAReplyIsMaskedAndCountedHoweverItArrives(f *testing.F) {
 	f.Add("data: {\"choices\":[]}\n\ndata: {\"usage\":{\"prompt_tokens\":3,\"completion_tokens\":-5}}\n\ndata: [DONE]\n\n")
 	f.Add("event: message_start\r\ndata: {\"message\":{\"usage\":{\"input_tokens\":1e99}}}\r\n\r\n: " + fuzzedKey)
 	f.Add("\n\n{\n\n\"usage\": {\"input_tokens\": 2}}")
+	f.Add("data: {}\n{\"usage\": {\"input_tokens\": 2}}\n")
 	f.Fuzz(func(t *testing.T, body string) {
 		passed, counted := relay(t, strings.NewReader(body))
 		passedSlowly, countedSlowly := relay(t, iotest.OneByteReader(strings.NewReader(body)))
@@ -47,6 +48,12 @@ func FuzzAReplyIsMaskedAndCountedHoweverItArrives(f *testing.F) {
 		require.Equal(t, passed, passedSlowly)
 		require.Equal(t, counted, countedSlowly)
 	})
+}
+
+func TestAStrayObjectInAStreamHidesNoUsage(t *testing.T) {
+	_, counted := relay(t, strings.NewReader("data: {}\n\n{}\n\ndata: {\"usage\": {\"input_tokens\": 2}}\n\n"))
+
+	require.Equal(t, usage.Tokens{Input: 2}, counted)
 }
 
 func FuzzAStreamedCallCannotAvoidBeingCounted(f *testing.F) {

@@ -49,14 +49,14 @@ type meter struct {
 	seen, recorded usage.Tokens
 }
 
-// read takes a whole reply, or whole lines of a stream. It settles before the
-// Agent can learn that the call is over, so the next call meets the new total.
-func (m *meter) read(piece string) {
-	if strings.HasPrefix(strings.TrimSpace(piece), "{") {
-		m.count(piece)
-		m.settle()
-		return
-	}
+func (m *meter) readWhole(reply string) {
+	m.count(reply)
+	m.settle()
+}
+
+// readLines takes whole lines of a stream. It settles before the Agent can learn
+// that the call is over, so the next call meets the new total.
+func (m *meter) readLines(piece string) {
 	for line := range strings.Lines(piece) {
 		data, isData := strings.CutPrefix(line, "data:")
 		if !isData {

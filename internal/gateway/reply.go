@@ -20,6 +20,8 @@ type reply struct {
 	body    io.Closer
 	pieces  *bufio.Scanner
 	pending string
+	// opening is the reply's first byte that is not white space, once that has come.
+	opening string
 }
 
 // watch takes the place of the response's body.
@@ -55,8 +57,10 @@ func (r *reply) Read(p []byte) (int, error) {
 			return 0, cmp.Or(r.pieces.Err(), io.EOF)
 		}
 		piece := r.pieces.Text()
-		if r.meter != nil {
-			r.meter.read(piece)
+		if r.isOneObject() {
+			r.meter.readWhole(piece)
+		} else if r.meter != nil {
+			r.meter.readLines(piece)
 		}
 		r.pending = r.mask.String(piece)
 	}
@@ -77,10 +81,16 @@ func (t trailerless) Close() error {
 	return err
 }
 
-// cut keeps together a model's reply that is one JSON object. It goes by the
-// bytes, since some providers send a stream with the wrong type or with none.
+// isOneObject tells a model's whole reply from a stream. It goes by the bytes,
+// since some providers send a stream with the wrong type or with none.
+func (r *reply) isOneObject() bool { return r.meter != nil && r.opening == "{" }
+
+// cut keeps together a reply that is one object.
 func (r *reply) cut(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	if r.meter != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+	if text := bytes.TrimLeft(data, " \t\r\n"); r.opening == "" && len(text) > 0 {
+		r.opening = string(text[:1])
+	}
+	if r.isOneObject() {
 		return whole(data, atEOF)
 	}
 	return events(data, atEOF)
