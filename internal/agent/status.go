@@ -45,6 +45,14 @@ type Runtime struct {
 	Older bool `json:"olderRuntime"`
 }
 
+// Inactivity says, after "This Agent", why one that is not Running can take no work.
+func (r Runtime) Inactivity() string {
+	if r.Status == Unknown {
+		return "is out of reach"
+	}
+	return "is not running"
+}
+
 // Settled reports whether nothing is under way that will change the status.
 func (a Agent) Settled() bool {
 	switch a.Runtime.Status {

@@ -18,9 +18,6 @@ import (
 	"berth/internal/db"
 )
 
-// measureTimeout bounds the count of an Agent's files, which only informs.
-const measureTimeout = 250 * time.Millisecond
-
 // Preview is what deleting an Agent would do.
 type Preview struct {
 	AgentID string `json:"agentId"`
@@ -103,7 +100,7 @@ func (s *Service) Preview(ctx context.Context, actor access.Actor, namespaceID, 
 }
 
 func (s *Service) measure(ctx context.Context, agentID string) Size {
-	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.LookTimeout/4) // The size only informs.
 	defer cancel()
 	bytes, err := s.Driver.Measure(ctx, agentID)
 	return Size{Bytes: bytes, AtLeast: err != nil}

@@ -27,6 +27,9 @@ func (s *Service) Reach(ctx context.Context, a agent.Agent) (to harness.Endpoint
 	if err := a.RequireActive(); err != nil {
 		return to, nil, err
 	}
+	if a.Runtime.Status == agent.Unknown {
+		return to, nil, fault.New(fault.DependencyUnavailable, "%s", a.Runtime.Reason)
+	}
 	notRunning := fault.New(fault.ResourceConflict, "“%s” is not running. Deploy it, or wait until it is", a.Name)
 	if a.Runtime.Status != agent.Running {
 		return to, nil, notRunning

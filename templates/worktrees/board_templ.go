@@ -48,7 +48,7 @@ func (v BoardView) obstacle() (title, text string) {
 	case len(v.Agent.RepositoryAccess.Repositories) == 0:
 		return "This Agent has no repository", "A worktree is a checkout of one of the Agent's repositories. Give it access to one, and deploy it."
 	case !v.isRunning():
-		return "This Agent is not running", "You can create a worktree once it is deployed and its status is Running."
+		return "This Agent " + v.Agent.Runtime.Inactivity(), "You can create a worktree once it is deployed and its status is Running."
 	case len(v.Repositories) == 0:
 		return "No repository is cloned yet", "Deploy the Agent again to clone its repositories. Then you can create a worktree."
 	}

@@ -79,7 +79,7 @@ func TestEachHarnessAnswersFromAPodAndKeepsItsWork(t *testing.T) {
 			assert.Equal(t, "mended", b.inPod(a.ID, `cat `+tree+`/fix.txt`))
 
 			// A script ends with the Berth that started it, and the runtime does not.
-			b.api.Post(path+"/"+tree+"/run", nil).Expect(http.StatusAccepted)
+			b.api.Post(path+"/"+tree+"/run-script/start", nil).Expect(http.StatusNoContent)
 			b.inPod(a.ID, `timeout 200 sh -c 'while flock --nonblock /tmp/running true; do sleep 0.1; done'`)
 			b.kill()
 			b.inPod(a.ID, `flock --timeout 200 /tmp/running true`)

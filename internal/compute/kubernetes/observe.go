@@ -163,8 +163,8 @@ func (s snapshot) delay() string {
 		return ""
 	}
 	scheduled := condition(s.pod, corev1.PodScheduled)
-	// What follows is about evicting other Pods.
-	why, _, _ := strings.Cut(scheduled.Message, " preemption:")
+	// Later sentences are about evicting other Pods.
+	why, _, _ := strings.Cut(scheduled.Message, ". ")
 	switch {
 	case scheduled.Reason != corev1.PodReasonUnschedulable:
 	case strings.Contains(why, "PersistentVolumeClaim"):

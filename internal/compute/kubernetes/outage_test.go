@@ -44,6 +44,7 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	}
 	waiting.awaitActivity(pending, pendingVersion, "Berth cannot reach the Kubernetes API server")
 	assert.Contains(t, s.Browser(s.Admin).Open("/agents/"+running).Text("main"), "Status unknown")
+	assert.Contains(t, s.Browser(s.Admin).Open("/agents/"+running+"/chat").Text("main"), "This Agent is out of reach")
 	unknown, err := s.Agents.List(t.Context(), s.Admin, s.Site.Namespace, agent.Filter{Status: agent.Unknown}, db.Range{})
 	require.NoError(t, err)
 	assert.Len(t, unknown.Items, 3)
