@@ -22,7 +22,7 @@ func FuzzStoredOutputIsPlainBoundedAndMasked(f *testing.F) {
 		output = strings.Repeat(" ", int(indent)%(2*MaxLineBytes)) + output
 		clean := func(from io.Reader) string {
 			var stored strings.Builder
-			require.NoError(t, copyClean(&stored, from, redact.New(secret)))
+			require.NoError(t, Copy(&stored, from, redact.New(secret)))
 			return stored.String()
 		}
 
