@@ -24,6 +24,7 @@ import (
 	"berth/internal/provider/echo"
 	"berth/internal/secret"
 	"berth/internal/toolchain"
+	"berth/web/wire"
 )
 
 const (
@@ -159,19 +160,29 @@ func checkReply(reply string) error {
 }
 
 // call makes an administrator's API request beneath the fleet's Namespace.
-func call[Data any](ctx context.Context, s *server, method, path string, input any) (data Data, err error) {
+func call[Data any](ctx context.Context, s *server, method, path string, input any) (Data, error) {
+	reply, err := callForReply[Data](ctx, s, method, path, input)
+	return reply.Data, err
+}
+
+type apiReply[Data any] struct {
+	Data Data
+	Meta wire.Meta
+}
+
+func callForReply[Data any](ctx context.Context, s *server, method, path string, input any) (decoded apiReply[Data], err error) {
 	var body bytes.Buffer
 	if input != nil {
 		if err := json.NewEncoder(&body).Encode(input); err != nil {
-			return data, err
+			return decoded, err
 		}
 	}
 	request := fmt.Appendf(nil, "%s /namespaces/%s%s HTTP/1.1\r\nHost: localhost\r\nCookie: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 		method, s.namespaceID, path, s.admin.cookie, body.Len(), &body)
 	var reply bytes.Buffer
 	if err := fetch(ctx, s.address, request, &reply); err != nil {
-		return data, fmt.Errorf("%w: %s", err, &reply)
+		return decoded, fmt.Errorf("%w: %s", err, &reply)
 	}
-	err = json.Unmarshal(reply.Bytes(), &struct{ Data *Data }{&data})
-	return data, err
+	err = json.Unmarshal(reply.Bytes(), &decoded)
+	return decoded, err
 }

@@ -46,7 +46,7 @@ func (r *rig) gitProxy(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	time.Sleep(settleTime)
-	idle, peak, err := berth.memoryDuring(ctx, func() (err error) {
+	idle, peak, err := berth.memoryDuring(ctx, pollInterval, func() (err error) {
 		_, err = remotes[berth].clone(ctx, c.dir, c.authority)
 		return err
 	})

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -13,20 +14,27 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
+
+	"berth/internal/compute/kubernetes/clustertest"
 )
+
+const groups = "pages,scale,deploys,git,deletion,kubernetes"
 
 func main() {
 	berth := flag.String("berth", "bin/berth", "the binary to measure")
 	bareDir := flag.String("bare", "", "be the baseline server, for the replies in this directory")
-	only := flag.String("only", "", "measure these groups, with commas between: pages, scale, deploys, git, deletion")
+	only := flag.String("only", "", "measure these groups, with commas between: "+groups)
 	listen := flag.String("listen", "", "the baseline server's address")
+	pods := flag.Int("pods", 1000, "how many Agents the kubernetes group deploys, after a tenth as many")
+	rest := flag.Duration("rest", 2*time.Minute, "how long the kubernetes group leaves them alone; the default spans the driver's sweep")
 	flag.Parse()
 
 	var err error
 	if *bareDir != "" {
 		err = serveBare(*bareDir, *listen)
 	} else {
-		err = run(*berth, *only)
+		err = run(*berth, *only, clusterPlan{*berth, *pods, *rest})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -42,40 +50,65 @@ type result struct {
 	holds           bool
 }
 
-func run(binary, only string) error {
+func run(binary, only string, onCluster clusterPlan) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	dir, err := os.MkdirTemp("", "berth-bench-")
+	chosen := strings.Split(cmp.Or(only, groups), ",")
+	for _, name := range chosen {
+		if !slices.Contains(strings.Split(groups, ","), name) {
+			return fmt.Errorf("-only names %q, which is not among %s", name, groups)
+		}
+	}
+	if onCluster.agents < 10 || onCluster.agents > clustertest.SimulatedPods || onCluster.agents%10 != 0 {
+		return fmt.Errorf("-pods must be a multiple of 10, from 10 to %d", clustertest.SimulatedPods)
+	}
+
+	results, err := measureLocal(ctx, binary, chosen)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(chosen, "kubernetes") {
+		measured, err := onCluster.measure(ctx)
+		if err != nil {
+			return err
+		}
+		results = append(results, measured...)
+	}
+	return report(results)
+}
+
+// measureLocal takes the chosen groups that share the rig.
+func measureLocal(ctx context.Context, binary string, chosen []string) (results []result, err error) {
+	if slices.Equal(chosen, []string{"kubernetes"}) {
+		return nil, nil
+	}
+	dir, err := os.MkdirTemp("", "berth-bench-")
+	if err != nil {
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 
 	progress("Storing %d Agents and %d Secrets", largeFleet, largeFleet)
 	r, err := newRig(ctx, binary, dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer r.stopServers()
 
-	var results []result
 	for _, group := range []struct {
 		name    string
 		measure func(context.Context) ([]result, error)
 	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}, {"git", r.gitProxy}, {"deletion", r.deletionAll}} {
-		if only != "" && !slices.Contains(strings.Split(only, ","), group.name) {
+		if !slices.Contains(chosen, group.name) {
 			continue
 		}
 		measured, err := group.measure(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		results = append(results, measured...)
 	}
-	if len(results) == 0 {
-		return errors.New("-only must name pages, scale, deploys, git or deletion")
-	}
-	return report(results)
+	return results, nil
 }
 
 func (r *rig) pagesAll(ctx context.Context) ([]result, error) {
@@ -115,7 +148,11 @@ func report(results []result) error {
 		} else if r.target != "" {
 			verdict, missed = "MISSED", errors.New("a budget was missed")
 		}
-		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%.2f×\t%s\t%s\n", r.what, figure(r.berth), r.unit, figure(r.baseline), r.unit, r.berth/r.baseline, r.target, verdict)
+		var ratio string
+		if r.baseline != 0 {
+			ratio = fmt.Sprintf("%.2f×", r.berth/r.baseline)
+		}
+		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%s\t%s\t%s\n", r.what, figure(r.berth), r.unit, figure(r.baseline), r.unit, ratio, r.target, verdict)
 	}
 	return errors.Join(table.Flush(), missed)
 }

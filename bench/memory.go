@@ -21,7 +21,7 @@ func (s *server) memory(ctx context.Context) (float64, error) {
 }
 
 // memoryDuring returns the server's memory before work, and the most that is seen while it runs.
-func (s *server) memoryDuring(ctx context.Context, work func() error) (before, peak float64, err error) {
+func (s *server) memoryDuring(ctx context.Context, interval time.Duration, work func() error) (before, peak float64, err error) {
 	if before, err = s.memory(ctx); err != nil {
 		return 0, 0, err
 	}
@@ -35,7 +35,7 @@ func (s *server) memoryDuring(ctx context.Context, work func() error) (before, p
 		select {
 		case err := <-done:
 			return before, peak, err
-		case <-time.After(pollInterval):
+		case <-time.After(interval):
 		}
 	}
 }

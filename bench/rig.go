@@ -48,13 +48,20 @@ func newRig(ctx context.Context, binary, dir string) (*rig, error) {
 }
 
 func newBerth(ctx context.Context, binary, dataDir string, size int) (*server, error) {
-	f, err := seed(ctx, dataDir, size)
-	address, addressErr := freeAddress(ctx)
+	f, err := seed(ctx, dataDir, func(ctx context.Context, s *seeder) error { return s.addAgents(ctx, size) })
+	if err != nil {
+		return nil, err
+	}
+	return newServer(ctx, binary, f)
+}
+
+func newServer(ctx context.Context, binary string, f fleet, flags ...string) (*server, error) {
+	address, err := freeAddress(ctx)
 	form := f.newDraft()
 	return &server{
-		fleet: f, command: []string{binary, "serve", "--data", dataDir, "--listen", address, "--log-level", "warn"}, address: address,
+		fleet: f, command: append([]string{binary, "serve", "--data", f.dataDir, "--listen", address, "--log-level", "warn"}, flags...), address: address,
 		paths: map[string]string{formReply: form, partialReply: form, listReply: "/console/agents?namespace=" + f.namespaceID},
-	}, errors.Join(err, addressErr)
+	}, err
 }
 
 // record saves Berth's replies for the baseline to repeat. The partial comes

@@ -20,6 +20,8 @@ import (
 	"berth/internal/harness/openclaw"
 	"berth/internal/installation"
 	"berth/internal/live"
+	"berth/internal/provider"
+	"berth/internal/provider/echo"
 	"berth/internal/secret"
 	"berth/internal/toolchain"
 	"berth/web/session"
@@ -52,6 +54,8 @@ type fleet struct {
 	// guest holds nothing but a binding on each shared Agent and Secret.
 	guest          person
 	sharedSecretID string
+	// echoIDs are those of the Agents on Offline echo.
+	echoIDs []string
 }
 
 // seeder fills a data directory through Berth's own operations.
@@ -60,7 +64,7 @@ type seeder struct {
 	fleet
 }
 
-func seed(ctx context.Context, dataDir string, size int) (fleet, error) {
+func seed(ctx context.Context, dataDir string, fill func(context.Context, *seeder) error) (fleet, error) {
 	in, err := installation.Open(ctx, dataDir, "")
 	if err != nil {
 		return fleet{}, err
@@ -73,12 +77,7 @@ func seed(ctx context.Context, dataDir string, size int) (fleet, error) {
 	if err := s.addPeople(ctx); err != nil {
 		return fleet{}, err
 	}
-	err = in.DB.Write(ctx, func(ctx context.Context) (err error) {
-		for n := 0; n < largeFleet && err == nil; n += largeFleet / size {
-			err = s.addAgent(ctx, n)
-		}
-		return err
-	})
+	err = in.DB.Write(ctx, func(ctx context.Context) error { return fill(ctx, &s) })
 	return s.fleet, err
 }
 
@@ -142,6 +141,30 @@ func (s *seeder) signUp(ctx context.Context, link, email string) (p person, err 
 	p.cookie, _, _ = strings.Cut(reply.Header().Get("Set-Cookie"), ";")
 	p.Actor, err = browser.Actor()
 	return p, err
+}
+
+// addEchoAgents saves Agents that can be deployed with no account.
+func (s *seeder) addEchoAgents(ctx context.Context, count int) error {
+	values := fmt.Appendf(nil, `{"agents":{"defaults":{"model":"%s/%s"}}}`, provider.Echo, echo.Model)
+	for n := range count {
+		config, err := s.Configurations.Create(ctx, s.admin.Actor, s.namespaceID, configuration.Input{Kind: configuration.KindAgent, Values: values})
+		if err != nil {
+			return err
+		}
+		made, err := s.Agents.Create(ctx, s.admin.Actor, s.namespaceID, agent.Input{Name: fmt.Sprintf("Echo %05d", n), ConfigurationID: config.ID})
+		if err != nil {
+			return err
+		}
+		s.echoIDs = append(s.echoIDs, made.ID)
+	}
+	return nil
+}
+
+func (s *seeder) addAgents(ctx context.Context, size int) (err error) {
+	for n := 0; n < largeFleet && err == nil; n += largeFleet / size {
+		err = s.addAgent(ctx, n)
+	}
+	return err
 }
 
 func (s *seeder) addAgent(ctx context.Context, n int) error {

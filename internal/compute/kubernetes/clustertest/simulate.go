@@ -8,9 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// SimulatedPods is how many Pods a simulated node has room for.
+const SimulatedPods = 2000
+
 func (t Tenant) simulatedNode() string { return t.Namespace }
 
-// SimulateNode adds a node for this Tenant alone, with room for 2,000 Pods.
+// SimulateNode adds a node for this Tenant alone.
 // Nothing runs there: a Pod is reported ready as soon as it is scheduled, and
 // is gone as soon as it is deleted. Its status is written once, so a test may
 // then patch it. It has no logs, exec or ports.
@@ -20,7 +23,7 @@ func (t Tenant) SimulateNode(ctx context.Context) error {
 		return err
 	}
 	room := corev1.ResourceList{
-		corev1.ResourcePods:             resource.MustParse("2000"),
+		corev1.ResourcePods:             *resource.NewQuantity(SimulatedPods, resource.DecimalSI),
 		corev1.ResourceCPU:              resource.MustParse("16000"),
 		corev1.ResourceMemory:           resource.MustParse("64Ti"),
 		corev1.ResourceEphemeralStorage: resource.MustParse("64Ti"),
