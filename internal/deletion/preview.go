@@ -151,7 +151,7 @@ func (h holdings) goes(a agent.Agent, p Preview) (list items) {
 }
 
 func (h holdings) stays(p Preview) (list items) {
-	list.add(p.NotManaged, "directory", "The "+p.Foreign+", byte for byte")
+	list.add(p.NotManaged, "directory", "The %s, byte for byte", p.Foreign)
 	for _, kind := range []access.Kind{access.KindSecret, access.KindSource, access.KindServer} {
 		for _, name := range h.named(kind) {
 			list.add(true, string(kind), "%s", name)

@@ -68,7 +68,7 @@ var processTests = map[string]func(*testing.T, *trial){
 		assert.Equal(t, "NOTE=", a.reply(harnesstest.ShowEnv("NOTE")))
 	},
 
-	"a runtime that crashes is started again": func(t *testing.T, a *trial) {
+	"a runtime that crashes is started again": func(_ *testing.T, a *trial) {
 		a.run()
 		_, _ = a.say(harnesstest.Crash) // It never answers.
 		a.eventually(func(t *assert.CollectT) {

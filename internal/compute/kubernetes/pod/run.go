@@ -114,7 +114,7 @@ func reapUntil(pid int) (status int, err error) {
 }
 
 // idle is the first process of the container in which [answer] runs.
-func idle(ctx context.Context) (status int, err error) {
+func idle(ctx context.Context) (status int, err error) { //nolint:unparam // It is one of the Roles.
 	signal.Ignore(syscall.SIGCHLD) // The kernel then reaps the orphans of commands.
 	<-ctx.Done()
 	return 0, nil
