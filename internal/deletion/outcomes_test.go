@@ -154,7 +154,7 @@ func TestADeletionWaitsForTheDatabase(t *testing.T) {
 	mend := s.breakDatabase()
 	proceed()
 
-	s.Await(a.ID, "the job to meet the outage", func() bool { return strings.Contains(s.Logs.String(), "deletion waits for the database") })
+	s.Await(a.ID, "the job to meet the outage", func() bool { return strings.Contains(s.Logs.String(), "deletion waits for an outage") })
 	assert.NotContains(t, api.Delete("/agents/"+other.ID).Refused(fault.DependencyUnavailable), "readonly")
 	status, _ := console.ask(other.ID, false)
 	assert.Equal(t, http.StatusServiceUnavailable, status)

@@ -40,7 +40,7 @@ func (r *rollout) awaitHealth(ctx context.Context) error {
 func (r *rollout) overdue(seen compute.Observation) error {
 	switch {
 	case seen.Phase == compute.Unknown:
-		return compute.ErrUnreachable
+		return fault.New(fault.DependencyUnavailable, "%s", seen.Obstacle).Because(compute.ErrUnreachable)
 	case seen.Obstacle != "":
 		return fault.New(fault.DependencyUnavailable, "The runtime did not start within %.0f seconds. %s", r.ReadyTimeout.Seconds(), seen.Obstacle)
 	}

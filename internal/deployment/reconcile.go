@@ -64,7 +64,11 @@ func (s *Service) deploy(ctx context.Context, a agent.Agent) error {
 	if err != nil {
 		return err
 	}
-	if err = r.deploy(ctx); !isFailure(ctx, err) {
+	err = r.deploy(ctx)
+	if errors.Is(err, compute.ErrUnreachable) {
+		r.progress(ctx)(fault.From(err).Message)
+	}
+	if !isFailure(ctx, err) {
 		return err
 	}
 	return r.fail(ctx, err)

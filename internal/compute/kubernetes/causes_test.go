@@ -17,23 +17,17 @@ import (
 	"berth/internal/deployment"
 )
 
-// withoutNodes confines the tenant's later Pods to a node that does not exist.
-func (in tenant) withoutNodes() tenant {
-	in.kubectl("annotate", "--overwrite", "namespace", in.Namespace, "scheduler.alpha.kubernetes.io/node-selector=pool=none")
-	return in
-}
-
 func TestADeployShowsWhatHoldsItsPodUp(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		options kubernetes.Options
-		hinder  func(tenant)
+		prepare func(tenant)
 		says    string
 	}{
-		"no node":   {hinder: func(in tenant) { in.withoutNodes() }, says: "No node of the cluster can take the Agent's Pod: 0/"},
-		"no volume": {options: kubernetes.Options{StorageClass: "missing"}, hinder: func(tenant) {}, says: "waiting for its volume"},
+		"no node":   {prepare: func(tenant) {}, says: "No node of the cluster can take the Agent's Pod: "},
+		"no volume": {options: kubernetes.Options{StorageClass: "missing"}, prepare: tenant.addNode, says: "waiting for its volume"},
 		"no quota": {
-			hinder: func(in tenant) {
+			prepare: func(in tenant) {
 				in.kubectl("create", "quota", "none", "--hard=pods=0")
 				in.kubectl("wait", "quota/none", "--for=jsonpath={.status.hard.pods}=0", "--timeout="+patience.String())
 			},
@@ -42,8 +36,8 @@ func TestADeployShowsWhatHoldsItsPodUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSimulatedTenant(t).serve(c.options)
-			c.hinder(s.tenant)
+			s := newTenantWithoutNode(t).serve(c.options)
+			c.prepare(s.tenant)
 			id := s.Agent("Triage").ID
 
 			s.awaitActivity(id, s.beginDeploy(id), c.says)
@@ -67,7 +61,7 @@ func (l lateStart) Start(ctx context.Context, agentID string, process compute.Pr
 
 func TestAProvisioningThatFindsNoNodeSaysSoAndLeavesNoObject(t *testing.T) {
 	t.Parallel()
-	s := newSimulatedTenant(t).withoutNodes().serve(kubernetes.Options{}, func(parts *app.Parts) {
+	s := newTenantWithoutNode(t).serve(kubernetes.Options{}, func(parts *app.Parts) {
 		parts.Driver, parts.ReadyTimeout = lateStart{parts.Driver}, time.Millisecond
 	})
 

@@ -37,15 +37,18 @@ func isOutage(err error) bool {
 		return true
 	}
 	switch refusal.Status().Code {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	}
 	return false
 }
 
 func errOutage(cause error) error {
-	return fault.New(fault.DependencyUnavailable, "Berth cannot reach the Kubernetes API server, and keeps trying").
-		Because(errors.Join(compute.ErrUnreachable, cause))
+	message := "Berth cannot reach the Kubernetes API server, and keeps trying"
+	if apierrors.IsUnauthorized(cause) {
+		message = "The Kubernetes API server does not accept Berth's credentials. If that lasts, renew them in its kubeconfig"
+	}
+	return fault.New(fault.DependencyUnavailable, "%s", message).Because(errors.Join(compute.ErrUnreachable, cause))
 }
 
 // explain words a refusal by the API server. Any other error passes unchanged.
@@ -55,10 +58,7 @@ func explain(err error) error {
 		return err
 	}
 	advice := ""
-	switch {
-	case apierrors.IsUnauthorized(err):
-		advice = ". Renew the credentials in Berth's kubeconfig"
-	case apierrors.IsForbidden(err) && strings.Contains(refusal.Error(), " cannot "):
+	if apierrors.IsForbidden(err) && strings.Contains(refusal.Error(), " cannot ") {
 		advice = ". Give Berth the Role in its manifests"
 	}
 	return fault.New(fault.DependencyUnavailable, "Kubernetes refused: %s%s", sentence(refusal.Error()), advice).Because(err)

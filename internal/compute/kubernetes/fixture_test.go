@@ -46,12 +46,25 @@ func newTenant(t *testing.T) tenant {
 	return tenant{installed, cluster, t}
 }
 
-// newSimulatedTenant has a node that reports each Pod as ready, and runs nothing.
+// newTenantWithoutNode can schedule no Pod until [tenant.addNode].
+func newTenantWithoutNode(t *testing.T) tenant {
+	t.Helper()
+	in := newTenant(t)
+	require.NoError(t, in.WithholdNode(t.Context()))
+	return in
+}
+
 func newSimulatedTenant(t *testing.T) tenant {
 	t.Helper()
 	in := newTenant(t)
-	require.NoError(t, in.SimulateNode(t.Context()))
+	in.addNode()
 	return in
+}
+
+// addNode adds one that reports each Pod as ready, and runs nothing.
+func (in tenant) addNode() {
+	in.t.Helper()
+	require.NoError(in.t, in.SimulateNode(in.t.Context()))
 }
 
 func (in tenant) kubectl(args ...string) string {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,10 +25,10 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	untouched := s.get(podOf(running), ".metadata.uid")
 
 	// One deploy meets the outage as it starts its Pod, and another as it waits for one.
-	waiting := newTenant(t).withoutNodes().serve(kubernetes.Options{})
+	waiting := newTenantWithoutNode(t).serve(kubernetes.Options{})
 	pending := waiting.Agent("Pending").ID
 	pendingVersion := waiting.beginDeploy(pending)
-	waiting.Await(pending, "a Pod", func() bool { return waiting.Driver.Observe(pending).Obstacle != "" })
+	waiting.awaitActivity(pending, pendingVersion, "No node")
 	arrived, release := driver.Hold(apptest.BeforeStart)
 	starting := s.Agent("Starting").ID
 	startingVersion := s.beginDeploy(starting)
@@ -42,6 +41,7 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	for _, id := range []string{running, stopped} {
 		s.awaitReason(id, agent.Unknown, "Berth cannot reach the Kubernetes API server")
 	}
+	s.awaitActivity(starting, startingVersion, "Berth cannot reach the Kubernetes API server")
 	waiting.awaitActivity(pending, pendingVersion, "Berth cannot reach the Kubernetes API server")
 	assert.Contains(t, s.Browser(s.Admin).Open("/agents/"+running).Text("main"), "Status unknown")
 	assert.Contains(t, s.Browser(s.Admin).Open("/agents/"+running+"/chat").Text("main"), "This Agent is out of reach")
@@ -50,7 +50,7 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	assert.Len(t, unknown.Items, 3)
 	_, err = s.Deletions.Confirm(t.Context(), s.Admin, s.Site.Namespace, doomed, deletion.Consent{Force: true})
 	require.NoError(t, err)
-	s.Poll("the deletion to wait", func() bool { return strings.Contains(s.Logs.String(), "deletion waits") })
+	s.AwaitLog("deletion waits")
 	s.AwaitStatus(doomed, agent.Deleting)
 
 	restart()
@@ -61,27 +61,14 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	assert.Equal(t, untouched, s.get(podOf(running), ".metadata.uid"))
 	assert.ElementsMatch(t, []string{podOf(running), podOf(starting)}, strings.Fields(s.kubectl("get", "pods", "--output=name")))
 
-	waiting.giveRoom(pending)
+	waiting.addNode()
 	assert.Nil(t, waiting.AwaitVersion(pending, pendingVersion).Error)
 	waiting.assertRunsOnce(pending)
 }
 
-// giveRoom undoes withoutNodes, for an Agent that is waiting too.
-func (in tenant) giveRoom(agentID string) {
-	in.t.Helper()
-	require.NoError(in.t, in.SimulateNode(in.t.Context()))
-	for giveUp := time.Now().Add(patience); in.get(podOf(agentID), ".spec.nodeSelector.pool") != "" || in.get(podOf(agentID), ".metadata.uid") == ""; time.Sleep(tick) {
-		require.True(in.t, time.Now().Before(giveUp))
-		// Admission may take a moment to see the namespace's change.
-		if in.get(podOf(agentID), ".spec.nodeSelector.pool") != "" {
-			in.kubectl("delete", podOf(agentID), "--ignore-not-found", "--wait=false")
-		}
-	}
-}
-
 func TestABerthThatIsKilledDuringADeployFinishesItOnce(t *testing.T) {
 	t.Parallel()
-	b := newTenant(t).withoutNodes().install()
+	b := newTenantWithoutNode(t).install()
 	b.serve()
 	b.run("agent", "create", "Triage", "--no-deploy")
 	id := b.agent("Triage").ID
@@ -90,9 +77,9 @@ func TestABerthThatIsKilledDuringADeployFinishesItOnce(t *testing.T) {
 	b.run("agent", "deploy", "Triage", "--no-wait")
 	b.kill()
 	b.serve()
-	b.kubectl("wait", "--for=create", podOf(id), "--timeout="+patience.String())
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, b.objects(), podOf(id)) })
 	b.kill()
-	b.giveRoom(id)
+	b.addNode()
 	b.serve()
 
 	b.awaitStatus("Triage", agent.Running)

@@ -103,9 +103,9 @@ func (v *view) watch(ctx context.Context) {
 	s := new(sight)
 	s.lost, s.end = context.WithCancelCause(ctx)
 	defer s.end(nil)
-	// Until it is ready, a server that has just started may deny what it will allow.
+	// Until it is ready, a server that has just started may deny what it will allow, even this.
 	if err := v.api.clients[pods.group].Get().AbsPath("/readyz").Timeout(requestTimeout).Do(ctx).Error(); err != nil {
-		v.show(&sight{blind: blindness(err)})
+		v.show(&sight{blind: errOutage(err)})
 		return
 	}
 
@@ -135,8 +135,9 @@ func (v *view) watch(ctx context.Context) {
 	v.show(&sight{blind: blindness(context.Cause(s.lost))})
 }
 
+// blindness takes a ready server's denial for its verdict, and all else for an outage.
 func blindness(cause error) error {
-	if !apierrors.IsForbidden(cause) && !apierrors.IsUnauthorized(cause) {
+	if !apierrors.IsForbidden(cause) {
 		return errOutage(cause)
 	}
 	return explain(cause)

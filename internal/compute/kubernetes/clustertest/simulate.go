@@ -13,13 +13,16 @@ const SimulatedPods = 2000
 
 func (t Tenant) simulatedNode() string { return t.Namespace }
 
+// WithholdNode keeps the Tenant's later Pods unschedulable until [Tenant.SimulateNode].
+func (t Tenant) WithholdNode(ctx context.Context) error { return t.confineTo(ctx, t.simulatedNode()) }
+
 // SimulateNode adds a node for this Tenant alone.
 // Nothing runs there: a Pod is reported ready as soon as it is scheduled, and
 // is gone as soon as it is deleted. Its status is written once, so a test may
 // then patch it. It has no logs, exec or ports.
 func (t Tenant) SimulateNode(ctx context.Context) error {
 	c, name := t.cluster, t.simulatedNode()
-	if err := t.confineTo(ctx, name); err != nil {
+	if err := t.WithholdNode(ctx); err != nil {
 		return err
 	}
 	room := corev1.ResourceList{
