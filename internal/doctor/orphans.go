@@ -24,23 +24,25 @@ func (r recorded) String() string { return fmt.Sprintf("“%s” (%s)", r.name, 
 type sides struct {
 	compute.Survey
 	agents map[string]recorded
+	// placed holds the Agents that have something among the Places.
+	placed map[string]bool
 	// trashed holds the Agents whose files the trash is known to have, and busy
 	// those with a job or a restore under way.
 	trashed, busy map[string]bool
 }
 
-func (s sides) isPlaced(agentID string) bool {
-	return slices.ContainsFunc(s.Places, func(e compute.Entry) bool { return e.AgentID == agentID })
-}
-
 // lacksStorage reports whether an Agent should have storage in its place, and has none.
 func (s sides) lacksStorage(a recorded) bool {
-	return a.deployed && !a.deleting && !s.busy[a.id] && !s.isPlaced(a.id)
+	return a.deployed && !a.deleting && !s.busy[a.id] && !s.placed[a.id]
 }
 
 func (d *Doctor) bothSides(ctx context.Context) (s sides, err error) {
 	if s.Survey, err = d.Driver.Survey(ctx); err != nil {
 		return s, err
+	}
+	s.placed = map[string]bool{}
+	for _, place := range s.Places {
+		s.placed[place.AgentID] = true
 	}
 	agents, err := db.All(ctx, d.db, func(row db.Row) (r recorded, err error) {
 		err = row.Scan(&r.id, &r.name, &r.deployed, &r.shouldRun, &r.deleting, &r.blocked)

@@ -17,6 +17,9 @@ const (
 	trashedLabel = "berth/trashed"
 )
 
+// ownObjects selects whatever a Berth has made.
+const ownObjects = managedByLabel + "=" + managedBy
+
 func labelsOf(agentID string) map[string]string {
 	return map[string]string{managedByLabel: managedBy, agentLabel: agentID}
 }

@@ -120,11 +120,10 @@ func (a *api) workloads(ctx context.Context) (map[string]snapshot, error) {
 			seen[agentID] = its
 		}
 	}
-	const berths = managedByLabel + "=" + managedBy
-	if err := a.each(ctx, statefulSets, berths, note); err != nil {
+	if err := a.each(ctx, statefulSets, ownObjects, note); err != nil {
 		return nil, err
 	}
-	return seen, a.each(ctx, pods, berths, note)
+	return seen, a.each(ctx, pods, ownObjects, note)
 }
 
 func (a *api) each(ctx context.Context, of kind, selector string, visit func(object)) error {

@@ -124,7 +124,7 @@ func (v *view) watch(ctx context.Context) {
 		running.Go(func() { informer.RunWithContext(s.lost) })
 		return store.(cache.Indexer)
 	}
-	berths := metav1.ListOptions{LabelSelector: managedByLabel + "=" + managedBy}
+	berths := metav1.ListOptions{LabelSelector: ownObjects}
 	s.sets = inform(statefulSets, new(appsv1.StatefulSet), berths)
 	s.pods = inform(pods, new(corev1.Pod), berths)
 	s.complaints = inform(events, new(corev1.Event), metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
