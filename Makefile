@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# The linter caches findings with their paths, so checkouts that share a cache get each other's.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
