@@ -67,7 +67,7 @@ lint: $(GOLANGCI) node_modules
 dist:
 	scripts/dist $(DIST) $(PLATFORMS)
 
-# Stores today's data format, for every later version to open. See docs/operations.md.
+# Stores today's data format, for every later version to open. See docs/architecture.md.
 fixture:
 	go test -count=1 ./internal/backup -run 'TestWriteTheFixture|TestEveryStored' -write-fixture
 
