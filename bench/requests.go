@@ -8,7 +8,6 @@ import (
 
 	"berth/internal/creation"
 	"berth/internal/draft"
-	"berth/internal/workspace"
 	"berth/templates/create"
 )
 
@@ -43,10 +42,7 @@ func untouchedForm() url.Values {
 		draft.FieldProvider, draft.FieldBaseURL, draft.FieldHarness, draft.FieldMethod, draft.FieldKeySource, draft.FieldKeepKey,
 		draft.FieldModel, draft.FieldFallbacks, draft.FieldJSON,
 	}
-	for _, name := range workspace.Names() {
-		fields = append(fields, draft.FileField(name))
-	}
-	for _, field := range fields {
+	for _, field := range append(fields, draft.FileFields()...) {
 		form.Set(string(field), shown.Value(field))
 		seen = append(seen, create.Fingerprint(field, shown.Value(field)))
 	}

@@ -33,17 +33,19 @@ func (ps Permissions) Has(action Action, kind Kind) bool {
 
 // On keeps those that have an effect when they are given on a resource of the kind scope.
 func (ps Permissions) On(scope Kind) Permissions {
-	return slices.DeleteFunc(slices.Clone(ps), func(p Permission) bool {
-		switch scope {
-		case KindInstallation:
-			return false
-		case KindNamespace:
-			return p.outsideNamespaces()
-		default:
-			isPart := scope == KindAgent && p.Kind == KindConfiguration
-			return p.Action == Create || p.Kind != scope && !isPart
-		}
-	})
+	return slices.DeleteFunc(slices.Clone(ps), scope.ignores)
+}
+
+func (k Kind) ignores(p Permission) bool {
+	switch k {
+	case KindInstallation:
+		return false
+	case KindNamespace:
+		return p.outsideNamespaces()
+	default:
+		isPart := k == KindAgent && p.Kind == KindConfiguration
+		return p.Action == Create || p.Kind != k && !isPart
+	}
 }
 
 // Held returns what actor may do to target and to what it holds. Like
@@ -53,7 +55,7 @@ func (c *Control) Held(ctx context.Context, actor Actor, target Resource) (Permi
 	if err != nil {
 		return nil, fmt.Errorf("check access: %w", err)
 	}
-	return Permissions(held).On(target.Kind), nil
+	return slices.DeleteFunc(held, target.Kind.ignores), nil
 }
 
 func scanPermission(row db.Row) (p Permission, err error) {

@@ -47,10 +47,12 @@ func (f Filter) Narrows() bool {
 	return f.Status != "" || f.Harness != "" || strings.TrimSpace(f.Owner) != "" || f.OlderRuntime
 }
 
+var underscorer = strings.NewReplacer(" ", "_", "-", "_")
+
 // Tidy forgives the case and spacing of what was typed, so that "Not deployed" is a Status.
 func (f Filter) Tidy() Filter {
 	f.Search, f.Owner = strings.TrimSpace(f.Search), strings.TrimSpace(f.Owner)
-	f.Status = Status(strings.NewReplacer(" ", "_", "-", "_").Replace(lowered(f.Status)))
+	f.Status = Status(underscorer.Replace(lowered(f.Status)))
 	f.Harness, f.Sort = harness.ID(lowered(f.Harness)), Sort(lowered(f.Sort))
 	return f
 }

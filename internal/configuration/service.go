@@ -96,6 +96,25 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID stri
 		actor.Param(), sql.Named("namespace", namespaceID))
 }
 
+// Summary is a Configuration without its values, which may be large.
+type Summary struct {
+	ID        string
+	CreatedAt time.Time
+}
+
+// Unused is the first page of [Service.List] for those that no Agent uses, in short.
+func (s *Service) Unused(ctx context.Context, actor access.Actor, namespaceID string) ([]Summary, error) {
+	readable, err := s.Access.Readable(ctx, actor, access.KindConfiguration, namespaceID, "configurations")
+	if err != nil {
+		return nil, err
+	}
+	return db.All(ctx, s.DB.Reusing(), func(row db.Row) (c Summary, err error) {
+		err = row.Scan(&c.ID, &c.CreatedAt)
+		return c, err
+	}, `SELECT id, created_at FROM `+readable+` WHERE namespace_id = :namespace AND agent_count = 0 ORDER BY id LIMIT :limit`,
+		actor.Param(), sql.Named("namespace", namespaceID), sql.Named("limit", db.DefaultLimit))
+}
+
 // Update edits a Configuration. What that means for the Agents that use it is
 // the agent package's rule, so callers go through that.
 func (s *Service) Update(ctx context.Context, actor access.Actor, namespaceID, id string, patch Patch) (updated Configuration, err error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
-	"slices"
 	"sort"
 
 	"berth/internal/fault"
@@ -57,11 +56,17 @@ func Sifted[T any](ctx context.Context, d *DB, r Range, scan func(Row) (T, error
 		if more = len(rows) > limit; more {
 			after = key(rows[limit])
 		}
-		items = slices.Grow(items, len(rows))
+		kept := rows[:0]
 		for i := range rows {
 			if keep(&rows[i]) {
-				items = append(items, rows[i])
+				kept = append(kept, rows[i])
 			}
+		}
+		// Usually the first read is the page, which then needs no copy.
+		if len(items) == 0 && len(kept) > 0 {
+			items = kept
+		} else {
+			items = append(items, kept...)
 		}
 	}
 	return cut(items, limit, key), nil

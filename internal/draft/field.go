@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,6 +54,9 @@ var fileNames = func() map[Field]string {
 	}
 	return names
 }()
+
+// FileFields lists the inputs for the workspace files.
+func FileFields() []Field { return slices.Sorted(maps.Keys(fileNames)) }
 
 // File returns the workspace file that the field holds, if it holds one.
 func (f Field) File() (name string, ok bool) {

@@ -119,8 +119,11 @@ func (c Control) Field() Field {
 }
 
 func (f Field) control() (Control, bool) {
+	if !strings.HasPrefix(string(f), controlPrefix+":") {
+		return Control{}, false
+	}
 	parts := strings.Split(string(f), ":")
-	if len(parts) != 5 || parts[0] != controlPrefix {
+	if len(parts) != 5 {
 		return Control{}, false
 	}
 	pluginID, pluginErr := url.QueryUnescape(parts[1])

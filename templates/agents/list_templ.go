@@ -30,7 +30,7 @@ type ListView struct {
 	// MayAct offers to select Agents for a batch.
 	MayAct bool
 	Drafts []creation.Summary
-	Unused []configuration.Configuration
+	Unused []configuration.Summary
 	// HandRun is zero unless there is an OpenClaw home that the viewer may know of.
 	HandRun legacy.Home
 }
@@ -662,7 +662,7 @@ func drafts(forms []creation.Summary) templ.Component {
 	})
 }
 
-func unused(configs []configuration.Configuration) templ.Component {
+func unused(configs []configuration.Summary) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -144,7 +144,7 @@ func credentialFields(v *View) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.TextInput(v.keyField()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = keptInput(v.keyField()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -177,7 +177,7 @@ func credentialFields(v *View) templ.Component {
 			}
 		}
 		if v.OffersKeepKey {
-			templ_7745c5c3_Err = ui.Checkbox(v.keepKeyField()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = keptCheckbox(v.keepKeyField()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -37,7 +37,7 @@ func picker(v *View, field draft.Field, label, hint string) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		f, state := v.field(field, label, hint), v.Pickers[field]
 		if len(f.Errors) == 0 && slices.Contains(state.Denied, f.Value) {
-			f.Errors = []string{"The chosen Secret is no longer shared with you. Choose another"}
+			f.Errors = "The chosen Secret is no longer shared with you. Choose another"
 		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<fieldset id=\"")
 		if templ_7745c5c3_Err != nil {

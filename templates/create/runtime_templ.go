@@ -89,7 +89,7 @@ func runtimeFields(v *View) templ.Component {
 		}
 		mode := v.field(draft.FieldMode, "Execution mode", modeHints[v.Draft.Harness])
 		mode.Value, mode.Locked = v.Draft.Harness.Mode().Label(), true
-		templ_7745c5c3_Err = ui.TextInput(mode).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = keptInput(mode).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

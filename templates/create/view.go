@@ -26,6 +26,12 @@ const (
 	DeniedInput = "denied"
 )
 
+// Each change to the form is answered with all of it, so most fields are as they just were.
+var (
+	keptInput    = ui.Memo(ui.TextInput)
+	keptCheckbox = ui.Memo(ui.Checkbox)
+)
+
 // View is everything that the form shows.
 type View struct {
 	creation.Outcome
@@ -111,29 +117,29 @@ func (v *View) field(field draft.Field, label, hint string) ui.Field {
 }
 
 // errorsAt prefers this post's problems to those that were standing.
-func (v *View) errorsAt(field draft.Field) []string {
+func (v *View) errorsAt(field draft.Field) ui.Messages {
 	messages := v.Problems.At(string(field))
 	if len(messages) > 0 {
 		return messages
 	}
 	if field == draft.FieldJSON && v.Problem != "" {
-		return []string{v.Problem}
+		return messages.And(v.Problem)
 	}
 	if field == draft.FieldPlugins && v.PluginsProblem != "" {
-		return []string{v.PluginsProblem}
+		return messages.And(v.PluginsProblem)
 	}
 	if field.OfRepositories() {
 		return ui.ProblemsOf(v.Repositories.Blocked).At(string(field))
 	}
 	if field == draft.FieldMethod && v.unplaceable() {
-		return []string{v.Lookup.Unplaceable}
+		return messages.And(v.Lookup.Unplaceable)
 	}
 	if field == draft.FieldMethod && v.Draft.Method == draft.Operator {
-		return nil // The server's setting may have changed since that was flagged.
+		return "" // The server's setting may have changed since that was flagged.
 	}
 	for _, problem := range v.Flagged {
 		if problem.Path == string(field) {
-			messages = append(messages, problem.Message)
+			messages = messages.And(problem.Message)
 		}
 	}
 	return messages
@@ -170,9 +176,9 @@ func (v *View) configurationLink(to ui.Links) string {
 }
 
 // unplaced lists this post's problems that no input will show.
-func (v *View) unplaced() []string {
+func (v *View) unplaced() ui.Messages {
 	if v.Refused() {
-		return nil
+		return ""
 	}
 	return v.Problems.At("")
 }

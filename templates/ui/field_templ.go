@@ -22,7 +22,7 @@ type Field struct {
 	Hint        string
 	Value       string
 	Placeholder string
-	Errors      []string
+	Errors      Messages
 	// Type defaults to "text".
 	Type string
 	// Autocomplete defaults to "off".
@@ -1006,7 +1006,7 @@ func Notes(f Field) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, message := range f.Errors {
+			for message := range f.Errors.All() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 78, "<p class=\"field-error\"><span class=\"visually-hidden\">Error:</span> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

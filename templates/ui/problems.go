@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,6 +14,22 @@ type Problem struct {
 	Field   string
 	Message string
 	Code    fault.Code
+}
+
+// Messages is a list with a message on each line. Unlike a slice it lets a [Field] be an argument of a [Memo].
+type Messages string
+
+// And returns the list with one more message.
+func (m Messages) And(message string) Messages {
+	if m != "" {
+		m += "\n"
+	}
+	return m + Messages(strings.ReplaceAll(message, "\n", " "))
+}
+
+// All yields each message.
+func (m Messages) All() iter.Seq[string] {
+	return strings.FieldsFuncSeq(string(m), func(r rune) bool { return r == '\n' })
 }
 
 // Problems is everything wrong with one form.
@@ -31,11 +48,10 @@ func ProblemsOf(err error) Problems {
 }
 
 // At returns the messages for one input.
-func (p Problems) At(field string) []string {
-	var messages []string
+func (p Problems) At(field string) (messages Messages) {
 	for _, problem := range p {
 		if problem.Field == field {
-			messages = append(messages, problem.Message)
+			messages = messages.And(problem.Message)
 		}
 	}
 	return messages

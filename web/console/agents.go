@@ -3,7 +3,6 @@ package console
 import (
 	"berth/internal/access"
 	"berth/internal/agent"
-	"berth/internal/db"
 	"berth/internal/harness"
 	"berth/templates/agents"
 	"berth/templates/ui"
@@ -24,11 +23,11 @@ func listAgents(r *request) error {
 	if view.Drafts, err = r.app.Creations.Unfinished(r.ctx, r.actor, r.namespaceID); err != nil {
 		return err
 	}
-	unused, err := r.app.Configurations.List(r.ctx, r.actor, r.namespaceID, true, db.Range{})
+	unused, err := r.app.Configurations.Unused(r.ctx, r.actor, r.namespaceID)
 	if err != nil {
 		return err
 	}
-	for _, config := range unused.Items {
+	for _, config := range unused {
 		if r.may(access.Delete, access.Configuration(r.namespaceID, config.ID)) {
 			view.Unused = append(view.Unused, config)
 		}
