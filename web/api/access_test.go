@@ -38,7 +38,7 @@ func TestAProgramGetsExactlyOneRoleOnOneAgent(t *testing.T) {
 	assert.Equal(t, "You need the Agent permission “deploy”. The Agent's Owner or a Namespace admin can give it to you",
 		program.Post(s.agentPath(shared)+"/deploy", nil).Refused(fault.Forbidden))
 	program.Post("/api/auth/account/keys", object{"name": "Forever"}).Refused(fault.Forbidden)
-	assert.Zero(t, s.Count(`idempotency_keys WHERE instr(result, ?)`, key))
+	assert.Equal(t, 3, s.Count("idempotency_keys"), "a key is not kept for repeating")
 	assert.NotContains(t, s.Logs.String(), key)
 
 	admin.Delete(s.ns + "/iam/access-bindings/" + binding).Expect(http.StatusNoContent)

@@ -34,7 +34,23 @@ func TestEveryCreateRepeatsItsFirstResult(t *testing.T) {
 		assert.Equal(t, first.JSON("data"), second.JSON("data"))
 		assert.NotEqual(t, first.Text("meta.requestId"), second.Text("meta.requestId"))
 	}
-	assert.Zero(t, s.Count("idempotency_keys WHERE instr(request_digest || result, 'sk-demo-41')"))
+	assert.Zero(t, s.Count("idempotency_keys WHERE instr(request_digest || sealed_result, 'sk-demo-41')"))
+}
+
+func TestALinkAndASignInCodeAreRepeatedButNotStoredInTheClear(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	ada := s.Post("/iam/people", object{"email": "ada@example.com"}).Expect(http.StatusCreated).Text("data.id")
+	for path, field := range map[string]string{"/iam/people/" + ada + "/link": "data.url", s.ns + "/chatgpt-sign-ins": "data.userCode"} {
+		client := s.With(idempotencyKey, path)
+		first, second := client.Post(path, nil).Expect(http.StatusCreated), client.Post(path, nil).Expect(http.StatusCreated)
+
+		assert.Equal(t, first.JSON("data"), second.JSON("data"))
+		assert.Zero(t, s.Count("idempotency_keys WHERE instr(sealed_result, CAST(? AS BLOB))", first.Text(field)))
+		client.Post("/namespaces", object{"name": "Support"}).Refused(fault.ResourceConflict)
+	}
+	assert.Equal(t, 1, s.Count("audit_events WHERE action = 'issue-link' AND target_id = ?", ada))
+	assert.Equal(t, 1, s.Count("chatgpt_sign_ins"))
 }
 
 func TestAProvisioningHonoursItsKeyBesideItsRequestID(t *testing.T) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"berth/internal/access"
@@ -32,6 +31,11 @@ type personPatch struct {
 type updatePersonRequest struct {
 	PersonParam
 	Body personPatch
+}
+
+type linkRequest struct {
+	PersonParam
+	IdempotencyParam
 }
 
 type signInLink struct {
@@ -65,9 +69,8 @@ func (s *server) peopleRoutes() {
 			return s.Accounts.Uninvite(ctx, actor, in.PersonID)
 		})
 
-	// Not a create, which would store the link in order to repeat it.
-	one(s, route{pattern: "POST " + personPath + "/link", id: "createSignInLink", summary: "Make a one-time sign-in link", status: http.StatusCreated},
-		func(ctx context.Context, actor access.Actor, in *PersonParam) (signInLink, error) {
+	create(s, route{pattern: "POST " + personPath + "/link", id: "createSignInLink", summary: "Make a one-time sign-in link"},
+		func(ctx context.Context, actor access.Actor, in *linkRequest) (signInLink, error) {
 			link, err := s.Accounts.NewLink(ctx, actor, in.PersonID)
 			return signInLink{URL: s.linkURL(link.Token), ExpiresAt: link.ExpiresAt}, err
 		})

@@ -8,6 +8,7 @@ import (
 	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/iam"
+	"berth/internal/idempotency"
 )
 
 const (
@@ -31,6 +32,11 @@ type updateSourceRequest struct {
 type sourceHoldersRequest struct {
 	SourceParam
 	PageParams
+}
+
+type beginSignInRequest struct {
+	NamespaceParam
+	IdempotencyParam
 }
 
 type signInRequest struct {
@@ -76,10 +82,11 @@ func (s *server) sourceRoutes() {
 }
 
 func (s *server) signInRoutes() {
-	// Not through create, whose transaction must not wait on ChatGPT. A code that is not used just expires.
 	one(s, route{pattern: "POST " + signInsPath, id: "beginChatGPTSignIn", summary: "Get a code for signing in to ChatGPT", status: http.StatusCreated},
-		func(ctx context.Context, actor access.Actor, in *NamespaceParam) (credential.SignIn, error) {
-			return s.Sources.BeginSignIn(ctx, actor, in.NamespaceID)
+		func(ctx context.Context, actor access.Actor, in *beginSignInRequest) (credential.SignIn, error) {
+			return idempotency.OnceRemote(ctx, s.Idempotency, actor, in.Key, []any{signInsPath, in}, func(ctx context.Context) (credential.SignIn, error) {
+				return s.Sources.BeginSignIn(ctx, actor, in.NamespaceID)
+			})
 		})
 
 	one(s, route{pattern: "POST " + signInPath + "/poll", id: "pollChatGPTSignIn", summary: "See whether the code has been entered"},
