@@ -113,5 +113,20 @@ func (c *Client) verify(ctx context.Context, provider *oidc.Provider, tokens *oa
 	case strings.TrimSpace(idToken.Subject) == "":
 		return nil, errors.New("the ID token has no subject")
 	}
-	return idToken, nil
+	return idToken, c.requireOwn(idToken)
+}
+
+// requireOwn refuses a token that was issued to another client, and only names
+// Berth among its audiences. The verifier leaves that check to its caller.
+func (c *Client) requireOwn(idToken *oidc.IDToken) error {
+	var issued struct {
+		To string `json:"azp"`
+	}
+	if err := idToken.Claims(&issued); err != nil {
+		return err
+	}
+	if issued.To == c.clientID || issued.To == "" && len(idToken.Audience) == 1 {
+		return nil
+	}
+	return errors.New("the ID token does not say that it was issued to this client")
 }

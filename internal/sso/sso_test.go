@@ -81,6 +81,7 @@ func TestClaimsAreReadInTheShapesThatProvidersSend(t *testing.T) {
 		"only userinfo":   {"", nil, claims{"groups": staff, "email": ada, "email_verified": true}, account.Identity{Email: ada, EmailVerified: true, Groups: staff}},
 		"a quoted true":   {"", claims{"email": ada, "email_verified": "true"}, nil, account.Identity{Email: ada, EmailVerified: true}},
 		"Entra ID":        {"", claims{"email": ada, "xms_edov": true}, claims{"email": ada}, account.Identity{Email: ada, EmailVerified: true}},
+		"two audiences":   {"", claims{"aud": []string{"project", "berth"}, "azp": "berth"}, nil, account.Identity{}},
 		"nothing said":    {"", claims{"email": ada}, nil, account.Identity{Email: ada}},
 		"verified, apart": {"", claims{"email": ada}, claims{"email_verified": true}, account.Identity{Email: ada}},
 	} {

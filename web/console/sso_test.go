@@ -125,6 +125,8 @@ func TestEveryFailedSignOnEndsOnTheSignInPage(t *testing.T) {
 		"expired code":     {func(b *ssotest.Behavior) { b.ExpiredCodes = true }, incomplete},
 		"changed secret":   {func(b *ssotest.Behavior) { b.Secret = "another" }, incomplete},
 		"bad signature":    {func(b *ssotest.Behavior) { b.WrongKey = true }, unverified},
+		"shared audience":  {claim("aud", []string{"berth", "wiki"}), unverified},
+		"another client's": {claim("azp", "wiki"), unverified},
 		"wrong audience":   {claim("aud", "wiki"), unverified},
 		"wrong nonce":      {claim("nonce", "another"), unverified},
 		"wrong issuer":     {claim("iss", s.acme.URL+"/other"), unverified},
