@@ -50,9 +50,12 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	}
 	var answer reply
 	if isInference(r) {
-		if answer.meter, err = g.admit(w, r, from); err != nil {
+		call, err := g.admit(w, r, from)
+		if err != nil {
 			return err
 		}
+		setBody(r, call)
+		up.Transport, answer.meter = lenient{up.Transport, call}, g.meterFor(ctx, from, call)
 		defer answer.meter.settle()
 	}
 	proxy := httputil.ReverseProxy{
@@ -78,32 +81,32 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// admit checks the budgets, readies a model call and returns the meter for its reply.
-func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) (*meter, error) {
+// admit checks the budgets, and returns the body of a model call as it is to be sent.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from caller) ([]byte, error) {
 	if err := g.Usage.Admit(r.Context(), from.namespaceID, from.agentID); err != nil {
 		return nil, err
 	}
-	body, err := readCall(w, r)
-	if err != nil {
-		return nil, err
+	call, err := readCall(w, r)
+	if err != nil || !strings.HasSuffix(path.Clean(r.URL.Path), "/completions") {
+		return call, err
 	}
-	model := cmp.Or(gjson.GetBytes(body, "model").String(), "unknown")
-	if strings.HasSuffix(path.Clean(r.URL.Path), "/completions") {
-		if body, err = askForUsage(body); err != nil {
-			return nil, err
-		}
-	}
+	return askForUsage(call)
+}
+
+func setBody(r *http.Request, body []byte) {
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
 	// With GetBody the transport can move off a connection that the provider has just closed.
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body = io.NopCloser(bytes.NewReader(body))
+}
 
-	ctx := context.WithoutCancel(r.Context())
+func (g *Gateway) meterFor(ctx context.Context, from caller, call []byte) *meter {
+	ctx, model := context.WithoutCancel(ctx), cmp.Or(gjson.GetBytes(call, "model").String(), "unknown")
 	return &meter{record: func(used usage.Tokens) {
 		if err := g.Usage.Record(ctx, from.namespaceID, from.agentID, model, used); err != nil {
 			g.Log.ErrorContext(ctx, "token usage not recorded", "agent", from.agentID, "error", err)
 		}
-	}}, nil
+	}}
 }
 
 func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {

@@ -14,6 +14,9 @@ import (
 // maxCount is beyond any real call, and keeps a provider's nonsense from overflowing a sum.
 const maxCount = 1 << 32
 
+// streamOptions is the field of a chat call that asks for its usage.
+const streamOptions = "stream_options"
+
 var (
 	// usagePaths lead to the usage in a whole reply or a chat chunk, and in the
 	// events of Responses and of Messages.
@@ -26,8 +29,8 @@ var (
 func askForUsage(body []byte) ([]byte, error) {
 	seen, isClear := map[string]bool{}, true
 	gjson.ParseBytes(body).ForEach(func(key, _ gjson.Result) bool {
-		if strings.EqualFold(key.Str, "stream") || strings.EqualFold(key.Str, "stream_options") {
-			isClear = !seen[key.Str] && (key.Str == "stream" || key.Str == "stream_options")
+		if strings.EqualFold(key.Str, "stream") || strings.EqualFold(key.Str, streamOptions) {
+			isClear = !seen[key.Str] && (key.Str == "stream" || key.Str == streamOptions)
 			seen[key.Str] = true
 		}
 		return isClear
@@ -38,7 +41,7 @@ func askForUsage(body []byte) ([]byte, error) {
 	if !gjson.GetBytes(body, "stream").Bool() {
 		return body, nil
 	}
-	return sjson.SetRawBytes(body, "stream_options", []byte(`{"include_usage":true}`))
+	return sjson.SetRawBytes(body, streamOptions, []byte(`{"include_usage":true}`))
 }
 
 // meter reads the provider's own count from the reply to one model call.

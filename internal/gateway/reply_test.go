@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"berth/internal/app/apptest"
 	"berth/internal/redact"
@@ -90,6 +91,30 @@ func TestAStreamThatBreaksOffReachesTheAgentBrokenAndCountsSoFar(t *testing.T) {
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.Equal(t, usage.Tokens{Input: 70, Output: 1}, r.used())
 	assert.NotContains(t, r.site.Logs.String(), "panic")
+}
+
+func TestAProviderThatRefusesStreamOptionsIsAskedAgainWithoutThem(t *testing.T) {
+	t.Parallel()
+	const refusal = `{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body","%s"]}]}}`
+	var calls atomic.Int32
+	r := before(t, func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		body, _ := io.ReadAll(r.Body)
+		for _, unknown := range []string{"logit_bias", "stream_options"} {
+			if gjson.GetBytes(body, unknown).Exists() {
+				http.Error(w, fmt.Sprintf(refusal, unknown), http.StatusUnprocessableEntity)
+				return
+			}
+		}
+		send(w, `data: {"usage":{"prompt_tokens":70,"completion_tokens":30}}`+"\n\ndata: [DONE]\n\n")
+	})
+
+	r.Post("/chat/completions", call(true)).Expect(http.StatusOK)
+	other := r.Post("/chat/completions", `{"stream":true,"logit_bias":{}}`).Expect(http.StatusUnprocessableEntity)
+
+	assert.Equal(t, usage.Tokens{Input: 70, Output: 30}, r.used())
+	assert.JSONEq(t, fmt.Sprintf(refusal, "logit_bias"), other.Body)
+	assert.EqualValues(t, 3, calls.Load(), "no other refusal is tried again")
 }
 
 func TestAWholeReplyIsCountedHoweverItIsLaidOut(t *testing.T) {
