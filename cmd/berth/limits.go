@@ -15,7 +15,7 @@ type limitFlags struct {
 	MaxRunningAgents int    `default:"${running}" placeholder:"N" help:"How many Agents may run in a Namespace that has no limit of its own. The default is ${default}."`
 	AgentMemory      memory `default:"4GiB" placeholder:"SIZE" help:"How much memory an Agent's processes may hold together, such as 2GiB, or off. The default is ${default}."`
 	MaxWorktrees     int    `default:"${worktrees}" placeholder:"N" help:"How many worktrees an Agent may have. The default is ${default}."`
-	MaxSessions      int    `default:"${sessions}" placeholder:"N" help:"How many sessions a worktree may have. The default is ${default}."`
+	MaxSessions      int    `default:"${sessions}" placeholder:"N" help:"How many sessions an Agent's worktrees may have together. The default is ${default}."`
 }
 
 func (f limitFlags) checkLimits() error {

@@ -98,7 +98,7 @@ type Parts struct {
 
 // Limits are the server's settings. Each that is zero has its default.
 type Limits struct {
-	// RunningAgents is per Namespace, Worktrees per Agent and Sessions per worktree.
+	// RunningAgents is per Namespace, and Worktrees and Sessions are per Agent.
 	RunningAgents, Worktrees, Sessions int
 	// Starting is how many runtimes start at once. The default is one for each core, and at least two.
 	Starting int

@@ -206,6 +206,6 @@ func (c fleetLimits) Run(ctx context.Context, s *Session) (err error) {
 	return s.Show(limits, func() {
 		s.Fields("Running Agents", fmt.Sprint(limits.Running.Count, " of ", limits.Running.Limit),
 			"Memory per Agent", memory+". "+limits.Memory.How,
-			"Worktrees per Agent", strconv.Itoa(limits.Worktrees), "Sessions per worktree", strconv.Itoa(limits.Sessions))
+			"Worktrees per Agent", strconv.Itoa(limits.Worktrees), "Sessions per Agent", strconv.Itoa(limits.Sessions))
 	})
 }

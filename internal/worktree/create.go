@@ -63,6 +63,12 @@ func (s *Service) Begin(ctx context.Context, actor access.Actor, namespaceID, ag
 			return fault.New(fault.ResourceConflict, "An Agent can have %d worktrees. Delete one that is finished", s.MaxPerAgent)
 		}
 		in = in.tidy(redact.New(secrets...), others)
+		// Found only at the end, a lack of room would waste the whole setup.
+		if in.Task != "" {
+			if err := s.requireRoomForSession(ctx, agentID); err != nil {
+				return err
+			}
+		}
 		grant, refErr := s.grantOf(ctx, agentID, in.RepositoryRef)
 		if err := fault.Join(refErr, in.check()); err != nil {
 			return err

@@ -38,7 +38,7 @@ type Service struct {
 	Deployments  *deployment.Service
 	Files        *editor.Service
 	Chats        *chat.Service
-	// MaxSessions is per worktree.
+	// MaxSessions is per Agent too.
 	MaxPerAgent, MaxSessions int
 
 	// clones is held while one clone's shared files are written.

@@ -62,19 +62,26 @@ func (s *Service) send(ctx context.Context, sender access.Actor, a agent.Agent, 
 		}
 		return s.Chats.SendIn(ctx, w.room(), sender, a, in)
 	}
+	if err := s.requireRoomForSession(ctx, a.ID); err != nil {
+		return chat.Turn{}, err
+	}
 	in.Session = naming.NewID("ses")
 	turn, err := s.Chats.SendIn(ctx, w.room(), sender, a, in)
 	if err != nil {
 		return turn, err
 	}
-	hasRoom, err := s.update(ctx, w, `
-		INSERT INTO worktree_sessions (worktree_id, id, title, started_by, created_at)
-		SELECT ?1, ?2, ?3, ?4, ?5 WHERE (SELECT count(*) FROM worktree_sessions WHERE worktree_id = ?1) < ?6`,
-		turn.Session, title(turn.Message), sender.Name, time.Now(), s.MaxSessions)
-	if err == nil && !hasRoom {
-		err = fault.New(fault.ResourceConflict, "A worktree can have %d sessions. Write to one of them instead", s.MaxSessions)
+	return turn, s.DB.Exec(ctx, `INSERT INTO worktree_sessions (worktree_id, id, title, started_by, created_at) VALUES (?, ?, ?, ?, ?)`,
+		w.ID, turn.Session, title(turn.Message), sender.Name, time.Now())
+}
+
+// requireRoomForSession counts the sessions of all of an Agent's worktrees together.
+func (s *Service) requireRoomForSession(ctx context.Context, agentID string) error {
+	count, err := db.Get(ctx, s.DB, nil, db.Column[int],
+		`SELECT count(*) FROM worktree_sessions WHERE worktree_id IN (SELECT id FROM worktrees WHERE agent_id = ?)`, agentID)
+	if count >= s.MaxSessions {
+		return fault.New(fault.ResourceConflict, "An Agent can have %d sessions. Write to one of them, or delete a worktree that is finished", s.MaxSessions)
 	}
-	return turn, err
+	return err
 }
 
 // OfSession returns the worktree in which one of an Agent's sessions works.

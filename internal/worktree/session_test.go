@@ -88,8 +88,10 @@ func TestSessionsBelongToTheirWorktree(t *testing.T) {
 	for range worktree.MaxSessions - 1 {
 		f.Exec(`INSERT INTO worktree_sessions SELECT hex(randomblob(8)), worktree_id, title, started_by, created_at FROM worktree_sessions LIMIT 1`)
 	}
-	_, err = f.Worktrees.Prompt(ctx, ada, f.Namespace, f.agent.ID, w.ID, chat.Input{Message: "One too many"})
-	require.ErrorContains(t, err, "can have 50 sessions")
+	_, err = f.Worktrees.Prompt(ctx, ada, f.Namespace, f.agent.ID, other.ID, chat.Input{Message: "One too many"})
+	require.ErrorContains(t, err, "An Agent can have 200 sessions", "those of another worktree count")
+	_, err = f.Worktrees.Begin(ctx, ada, f.Namespace, f.agent.ID, worktree.Input{RepositoryRef: w.RepositoryRef, Task: "One too many"})
+	require.ErrorContains(t, err, "An Agent can have 200 sessions")
 	assert.Equal(t, 2, f.Count("chat_turns"))
 }
 

@@ -10,8 +10,8 @@ import (
 // The usual limits on what one Agent can make Berth keep.
 const (
 	MaxPerAgent = 50
-	// MaxSessions is per worktree.
-	MaxSessions = 50
+	// MaxSessions is for all of its worktrees together.
+	MaxSessions = 200
 )
 
 // Worktree is Berth's record of one.
