@@ -24,6 +24,7 @@ func (s *Service) CheckTopology(ctx context.Context, namespaceID string, values 
 	target, _ := configuration.Model(values)
 	return fault.Join(
 		s.checkPlugins(values, o),
+		checkManager(values, o),
 		s.checkMode(id, o),
 		o.HarnessAuth.checkShape(),
 		s.checkMethod(id, target, o.HarnessAuth),

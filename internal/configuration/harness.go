@@ -101,16 +101,26 @@ func (d Document) prune(edit *jsondoc.Editor, path jsondoc.Path) {
 	edit.Remove(path)
 }
 
-// CheckCodexKeepsPlugins refuses a tool policy for Codex beside plugins. The gateway
-// cannot apply one to Codex's own tools, so it would switch the plugins off instead.
+// CheckCodexKeepsPlugins refuses a tool policy for Codex beside plugins.
 func CheckCodexKeepsPlugins(values json.RawMessage) error {
+	return refuseCodexToolPolicy(values, "plugins", "turn the plugins off")
+}
+
+// CheckCodexKeepsManager refuses a tool policy for Codex beside the agent_manager tool.
+func CheckCodexKeepsManager(values json.RawMessage) error {
+	return refuseCodexToolPolicy(values, "agent_manager", "deny each of that tool's actions")
+}
+
+// refuseCodexToolPolicy is needed because the gateway cannot apply a policy to
+// Codex's own tools, and so would switch off all of its MCP servers instead.
+func refuseCodexToolPolicy(values json.RawMessage, lost, otherFix string) error {
 	doc, err := ParseDocument(string(values))
 	if err != nil || doc.Harness() != harness.Codex {
 		return nil //nolint:nilerr // Check reports values that do not parse
 	}
 	for _, path := range []jsondoc.Path{{"tools", "allow"}, {"tools", "deny"}} {
 		if len(doc.at(path).Children()) > 0 {
-			return refuseAt(path, "Codex cannot use plugins while the Configuration has %s. Remove that, or turn the plugins off", path)
+			return refuseAt(path, "Codex cannot use %s while the Configuration has %s. Remove that, or %s", lost, path, otherFix)
 		}
 	}
 	return nil

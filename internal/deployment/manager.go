@@ -1,6 +1,8 @@
 package deployment
 
 import (
+	"berth/internal/configuration"
+	"berth/internal/fault"
 	"berth/internal/manager/policy"
 	"berth/internal/plugin"
 )
@@ -16,4 +18,12 @@ func (r *rollout) offerManager() {
 			Name: "Berth", URL: r.placement.BerthURL + policy.Path, Token: r.spec.AgentToken, CallLimit: policy.CallLimit,
 		}
 	}
+}
+
+// checkManager refuses a version whose runtime would drop the tool without a word.
+func (s Snapshot) checkManager() error {
+	if !s.AgentManager {
+		return nil
+	}
+	return fault.Under("/configuration", configuration.CheckCodexKeepsManager(s.Values))
 }

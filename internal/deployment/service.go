@@ -299,6 +299,7 @@ func (s *Service) admit(ctx context.Context, actor access.Actor, a agent.Agent, 
 		s.Agents.CheckTopology(ctx, a.NamespaceID, snapshot.Values, agent.Options{
 			HarnessAuth: snapshot.HarnessAuth, Plugins: snapshot.Plugins, NativeAdmin: s.hasBrowserChat(snapshot),
 		}),
+		snapshot.checkManager(),
 	)
 }
 

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"testing"
 
@@ -29,4 +30,23 @@ func TestManagerPermissionsAreCheckedAndReplacedWhole(t *testing.T) {
 	agents.Patch(wren, `{"managerPermissions":{"stop":"yes"}}`).Refused(fault.InvalidRequest, "/managerPermissions/stop")
 	assert.JSONEq(t, `{"*":"allow","delete":"deny"}`, agents.Patch(wren, `{"name":"Robin"}`).JSON("data.managerPermissions"))
 	assert.JSONEq(t, `{}`, agents.Patch(wren, `{"managerPermissions":{}}`).JSON("data.managerPermissions"))
+}
+
+func TestAToolPolicyThatWouldCostCodexTheManagerIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Repository("api", s.Provider.URL+"/api.git")
+	config := s.Configuration(json.RawMessage(`{"tools":{"deny":["exec"]},"agents":{"defaults":{
+		"model":"offline-echo/echo","models":{"offline-echo/echo":{"agentRuntime":{"id":"codex"}}}}}}`), nil)
+	wren := object{"name": "Wren", "configurationId": config.ID, "repositoryAccess": object{
+		"defaultProfile": "git-read", "repositories": []object{{"repositoryRef": "api"}},
+	}}
+	const cause = "cannot use agent_manager while the Configuration has tools.deny"
+
+	assert.Contains(t, s.Post(s.ns+"/agents", wren).Refused(fault.InvalidRequest, "/configuration/values/tools/deny"), cause)
+
+	wren["managerPermissions"] = object{"*": "deny"}
+	saved := s.agentPath(s.Post(s.ns+"/agents", wren).Expect(http.StatusCreated).Text("data.id"))
+	s.Patch(saved, object{"managerPermissions": object{"*": "ask"}}).Expect(http.StatusOK)
+	assert.Contains(t, s.Post(saved+"/deploy", nil).Refused(fault.InvalidRequest, "/configuration/values/tools/deny"), cause)
 }
