@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 // victim tells a Berth in another process what to be doing when it is killed.
 type victim struct {
 	DataDir, ProviderURL, Moment, SourceID, WorktreeID string
+	AgentIDs                                           []string
 	subject
 }
 
@@ -80,6 +81,8 @@ func serveUntilKilled(ctx context.Context, orders string) error {
 	if m, ok := provisioningMoments[v.Moment]; ok {
 		err = m.reach(ctx, berth, driver, v)
 	} else if m, ok := deletionMoments[v.Moment]; ok {
+		err = m.reach(ctx, berth, driver, v)
+	} else if m, ok := batchMoments[v.Moment]; ok {
 		err = m.reach(ctx, berth, driver, v)
 	} else if err = berth.Start(ctx); err == nil {
 		err = moments[v.Moment].reach(ctx, berth, driver, v.subject)
