@@ -66,14 +66,20 @@ func (w *work) sourceStage(ctx context.Context, plan draft.Plan, secretID string
 		return "", err
 	}
 	in := credential.ForKey("", target, secret.RefTo(w.form.NamespaceID, secretID))
-	sent := registration(in.Type, in.Config, secretID)
-	if saved := w.form.Journal[StageSource]; saved.digest == sent {
+	if saved := w.form.Journal[StageSource]; saved.digest == registration(in.Type, in.Config, secretID) {
 		if err := w.checkRegistration(ctx); !fault.Is(err, fault.ResourceConflict) {
 			return saved.ResourceID, err
 		}
 	}
-	err = w.commit(outbound.LookUp(ctx, in.Config.BaseURL), StageSource, func(ctx context.Context) (_ Entry, err error) {
-		if in.Name, err = w.Sources.FreeName(ctx, w.form.NamespaceID, plan.Name, "key"); err != nil {
+	return w.register(outbound.LookUp(ctx, in.Config.BaseURL), plan.Name, in.Type, in.Config, secretID)
+}
+
+// register saves a source as "<Agent name> key", and checks what came back.
+func (w *work) register(ctx context.Context, agentName string, kind credential.Type, config credential.Config, secretID string) (string, error) {
+	in := credential.Input{Type: kind, Config: config, Secrets: kind.Holding(secret.RefTo(w.form.NamespaceID, secretID))}
+	sent := registration(kind, config, secretID)
+	err := w.commit(ctx, StageSource, func(ctx context.Context) (_ Entry, err error) {
+		if in.Name, err = w.Sources.FreeName(ctx, w.form.NamespaceID, agentName, "key"); err != nil {
 			return Entry{}, err
 		}
 		created, err := w.Sources.Create(ctx, w.actor, w.form.NamespaceID, in)

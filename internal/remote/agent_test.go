@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -11,6 +12,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
+	"berth/internal/creation"
 	"berth/internal/harness/harnesstest"
 	"berth/internal/remote"
 )
@@ -108,6 +110,25 @@ func TestACreateThatFailsLeavesNothing(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 1, 2, 0}, rows(), "a create that works keeps all but its draft")
 
 	assert.Contains(t, admin.fails(remote.ExitWorkFailed, "agent", "deploy", "Taken"), "Version 1 of “Taken” did not deploy")
+}
+
+func TestWhatACreateCouldNotTakeBackGoesWithItsDraft(t *testing.T) {
+	s := serve(t)
+	made := func() []int {
+		return []int{s.Count("secrets"), s.Count("credential_sources"), s.Count("configurations"), s.Count("drafts")}
+	}
+	s.FailWrites("INSERT ON agents")
+	mend := s.FailWrites("DELETE ON drafts")
+
+	_, log := s.start(strings.NewReader(apptest.Key),
+		"agent", "create", "Wren", "--provider", "openai", "--model", apptest.OpenAIModel(), "--key-stdin", "--no-deploy").exits(remote.ExitFailure)
+
+	assert.Contains(t, log, "The draft of “Wren” is left")
+	require.Equal(t, []int{1, 1, 1, 1}, made())
+	mend()
+	s.Exec(`UPDATE drafts SET updated_at = ?`, time.Now().Add(-creation.Lifetime-time.Hour))
+	require.NoError(t, s.Tidy(t.Context()))
+	assert.Equal(t, []int{0, 0, 0, 0}, made())
 }
 
 func TestAPresetFillsInAnAgent(t *testing.T) {

@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"berth/internal/agent"
@@ -11,7 +10,6 @@ import (
 	"berth/internal/configuration"
 	"berth/internal/creation"
 	"berth/internal/credential"
-	"berth/internal/fault"
 	"berth/internal/naming"
 	"berth/internal/provisioning"
 	"berth/internal/secret"
@@ -40,9 +38,7 @@ var sources = collection[credential.Source]{
 type attempt struct {
 	*Session
 	agent.Proposal
-	// made holds the paths of what is of no use without the Agent.
-	made []string
-	// draft is the path of the draft that holds a typed key, if there is one.
+	// draft is the path of the draft whose journal has what was made for the Agent.
 	draft string
 }
 
@@ -72,58 +68,63 @@ func (c agentCreate) Run(ctx context.Context, s *Session) error {
 	if err := s.API.Do(ctx, http.MethodPost, s.Path("/agents/validate"), work.Proposal); err != nil {
 		return err
 	}
-	defer work.undo(ctx)
-	if hasKey {
-		if err := work.giveKey(ctx, c.Secret); err != nil {
-			return err
-		}
+	parts, err := work.partsFor(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer work.discard(ctx)
+	configurationID, err := work.stage(ctx, parts)
+	if err != nil {
+		return err
 	}
 	if c.Deploy {
 		return work.provision(ctx)
 	}
-	return work.save(ctx)
+	return work.save(ctx, configurationID)
 }
 
-// giveKey completes the HarnessAuth with the named Secret, or else with standard input.
-func (w *attempt) giveKey(ctx context.Context, secretName string) error {
-	key, err := w.keySecret(ctx, secretName)
-	if err != nil {
-		return err
+// partsFor lists what must exist before the Agent. A provisioning makes its own Configuration.
+func (w *attempt) partsFor(ctx context.Context, c agentCreate) (parts creation.Parts, err error) {
+	if parts.Name = *w.Name; !c.Deploy {
+		parts.Configuration = &w.Configuration
 	}
-	if !w.HarnessAuth.Is(agent.MethodSource) {
+	var key secret.Secret
+	switch {
+	case c.Secret != "":
+		key, _, err = secrets.find(ctx, w.Session, c.Secret)
+	case c.KeyStdin:
+		parts.Value = new(string)
+		*parts.Value, err = w.secretValue(ctx, "API key")
+	default:
+		return parts, nil
+	}
+	if err != nil || !w.HarnessAuth.Is(agent.MethodSource) {
 		w.HarnessAuth.Source = &key.Ref
-		return nil
+		return parts, err
 	}
 	target, err := configuration.Model(w.Configuration.Values)
-	if err != nil {
-		return err
-	}
-	_, err = naming.Free(*w.Name, "key", func(name string) (taken bool, err error) {
-		source, err := client.Post[credential.Source](ctx, w.API, sources.at(w.Session), credential.ForKey(name, target, key.Ref))
-		if err == nil {
-			w.HarnessAuth.SourceID, w.made = source.ID, append(w.made, sources.at(w.Session)+"/"+source.ID)
-		} else if fault.Is(err, fault.ResourceConflict) && fault.From(err).Problems()[0].Path == "/name" {
-			return true, nil
-		}
-		return false, err
-	})
-	return err
+	source := credential.ForKey("", target, key.Ref)
+	parts.Source = &creation.SourcePart{Type: source.Type, Config: source.Config, SecretID: key.ID}
+	return parts, err
 }
 
-func (w *attempt) keySecret(ctx context.Context, name string) (key secret.Secret, err error) {
-	if name != "" {
-		key, _, err = secrets.find(ctx, w.Session, name)
-		return key, err
+// stage has the server make the parts in a draft, so that they outlast no failure
+// for good, not even this command's death. It completes the HarnessAuth with them.
+func (w *attempt) stage(ctx context.Context, parts creation.Parts) (configurationID string, _ error) {
+	if parts == (creation.Parts{Name: parts.Name}) {
+		return "", nil
 	}
-	value, err := w.secretValue(ctx, "API key")
+	staged, err := client.Post[creation.Staged](ctx, w.API, w.Path("/drafts"), parts)
 	if err != nil {
-		return key, err
+		return "", err
 	}
-	staged, err := client.Post[creation.StagedKey](ctx, w.API, w.Path("/drafts"), creation.KeyInput{Name: *w.Name, Value: value})
-	if err == nil {
-		w.draft = w.Path("/drafts/" + staged.ID)
+	w.draft = w.Path("/drafts/" + staged.ID)
+	if parts.Source != nil {
+		w.HarnessAuth.SourceID = staged.SourceID
+	} else if parts.Value != nil {
+		w.HarnessAuth.Source = &staged.Secret.Ref
 	}
-	return staged.Secret, err
+	return staged.ConfigurationID, nil
 }
 
 func (w *attempt) provision(ctx context.Context) error {
@@ -132,9 +133,9 @@ func (w *attempt) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The job needs them, whether or not this command sees it end.
-	job, lent, draft := started.Provisioning, w.made, w.draft
-	w.made, w.draft = nil, ""
+	// The job needs the draft's parts, whether or not this command sees it end.
+	job, draft := started.Provisioning, w.draft
+	w.draft = ""
 	w.Notef("Creating “%s”", *w.Name)
 	err = client.Poll(ctx, func() (bool, error) {
 		job, err = client.Get[provisioning.Job](ctx, w.API, w.Path("/agents/provision/"+started.Provisioning.ID))
@@ -144,9 +145,7 @@ func (w *attempt) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.draft = draft; job.AgentID == "" {
-		w.made = lent
-	}
+	w.draft = draft
 	if err := w.conclude(job.Progress, "“"+*w.Name+"” did not deploy"+when(job.AgentID == "", ", so it was not created")); err != nil {
 		return err
 	}
@@ -157,32 +156,22 @@ func (w *attempt) provision(ctx context.Context) error {
 	return w.Done(created, "Created “%s” (%s). It is running", created.Name, created.ID)
 }
 
-func (w *attempt) save(ctx context.Context) error {
-	config, err := client.Post[configuration.Configuration](ctx, w.API, w.Path("/configurations"), w.Configuration)
+func (w *attempt) save(ctx context.Context, configurationID string) error {
+	created, err := client.Post[agent.Agent](ctx, w.API, agents.at(w.Session), agent.Input{Name: *w.Name, ConfigurationID: configurationID, Options: w.Options})
 	if err != nil {
 		return err
 	}
-	w.made = append(w.made, w.Path("/configurations/"+config.ID))
-	created, err := client.Post[agent.Agent](ctx, w.API, agents.at(w.Session), agent.Input{Name: *w.Name, ConfigurationID: config.ID, Options: w.Options})
-	if err != nil {
-		return err
-	}
-	w.made = nil
 	return w.Done(created, "Created “%s” (%s). It is not deployed", created.Name, created.ID)
 }
 
-// undo removes what was made for an Agent that did not come to be, and the draft
-// in any case. The server removes nothing that an Agent does use.
-func (w *attempt) undo(ctx context.Context) {
+// discard removes the draft, and with it whatever no Agent came to use.
+func (w *attempt) discard(ctx context.Context) {
+	if w.draft == "" {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	paths := w.made
-	if w.draft != "" {
-		paths = slices.Insert(paths, 0, w.draft)
-	}
-	for _, path := range slices.Backward(paths) {
-		if err := fault.Ignore(w.API.Do(ctx, http.MethodDelete, path, nil), fault.NotFound); err != nil {
-			w.Notef("Left behind: %s. %s", path, err)
-		}
+	if err := w.API.Do(ctx, http.MethodDelete, w.draft, nil); err != nil {
+		w.Notef("The draft of “%s” is left. Discard it in the console, or let it expire. %s", *w.Name, err)
 	}
 }

@@ -15,12 +15,12 @@ type draftRequest struct {
 }
 
 func (s *server) draftRoutes() {
-	create(s, route{pattern: "POST " + draftsPath, id: "createDraft", summary: "Store the key of an Agent that is about to be created"},
-		func(ctx context.Context, actor access.Actor, in *createRequest[creation.KeyInput]) (creation.StagedKey, error) {
-			return s.Creations.StageKey(ctx, actor, in.NamespaceID, in.Body)
+	create(s, route{pattern: "POST " + draftsPath, id: "createDraft", summary: "Store what an Agent that is about to be created will use"},
+		func(ctx context.Context, actor access.Actor, in *createRequest[creation.Parts]) (creation.Staged, error) {
+			return s.Creations.StageParts(ctx, actor, in.NamespaceID, in.Body)
 		})
 
-	none(s, route{pattern: "DELETE " + draftsPath + "/{draftId}", id: "discardDraft", summary: "Discard one of the caller's drafts, and its key if nothing uses that"},
+	none(s, route{pattern: "DELETE " + draftsPath + "/{draftId}", id: "discardDraft", summary: "Discard one of the caller's drafts, and what it stored that nothing uses"},
 		func(ctx context.Context, actor access.Actor, in *draftRequest) error {
 			return s.Creations.Discard(ctx, actor, in.NamespaceID, in.DraftID)
 		})

@@ -2,6 +2,7 @@ package api
 
 import (
 	"berth/internal/configuration"
+	"berth/internal/creation"
 	"berth/internal/credential"
 	"berth/internal/db"
 	"berth/internal/mcpserver"
@@ -63,6 +64,8 @@ func (r createRequest[Input]) typedAddress() string {
 	switch body := any(r.Body).(type) {
 	case credential.Input:
 		return body.Config.BaseURL
+	case creation.Parts:
+		return body.Address()
 	case mcpserver.Input:
 		return body.URL
 	case repository.Input:
