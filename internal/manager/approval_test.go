@@ -102,6 +102,9 @@ func TestAnApprovalCoversOneCallAndNeedsAnOperatorOfThatAgent(t *testing.T) {
 	as := func(actor access.Actor) apitest.Client {
 		return apitest.New(t, f.URL+"/namespaces/"+f.Namespace+"/approvals").WithKey(f.APIKey(actor))
 	}
+	oldest := as(f.Admin).Get("?limit=1")
+	assert.Equal(t, []string{request.ID}, oldest.Each("id"))
+	assert.Len(t, as(f.Admin).Get("?cursor="+oldest.Text("meta.nextCursor")).Each("id"), 1)
 	for _, other := range []access.Actor{
 		f.Actor("Viewer", access.Viewer, access.Namespace(f.Namespace)),
 		f.Actor("Neighbour", access.Owner, access.Agent(f.Namespace, f.Agent("Heron").ID)),

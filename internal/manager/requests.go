@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ type Request struct {
 	Plan
 	ExpiresAt time.Time `json:"expiresAt" doc:"When it is refused if nobody has answered."`
 }
+
+// Order sorts requests from the oldest.
+func (r Request) Order() string { return r.ExpiresAt.UTC().Format("20060102150405.000000000") + r.ID }
 
 // Plan is what approving a call will do.
 type Plan struct {
@@ -65,6 +69,7 @@ func (s *Service) Decidable(ctx context.Context, actor access.Actor, namespaceID
 			decidable = append(decidable, r)
 		}
 	}
+	slices.SortFunc(decidable, func(a, b Request) int { return strings.Compare(a.Order(), b.Order()) })
 	return decidable, nil
 }
 

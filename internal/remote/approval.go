@@ -52,7 +52,7 @@ func (g *approvalCommands) waiting(ctx context.Context, s *Session) ([]waiting, 
 		}
 		agentID = a.ID
 	}
-	requests, err := client.Get[[]manager.Request](ctx, s.API, s.Path("/approvals"))
+	requests, err := client.List[manager.Request](ctx, s.API, s.Path("/approvals"), nil)
 	for _, r := range requests {
 		if agentID == "" || agentID == r.AgentID {
 			all = append(all, waiting{r.ID, r.AgentName, r.Title, detailsOf(r.Plan), r.ExpiresAt, func(approve bool) (string, any) {

@@ -5,6 +5,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/chat"
+	"berth/internal/db"
 	"berth/internal/manager"
 )
 
@@ -32,9 +33,13 @@ type answerRequest struct {
 // approvalRoutes are for two things: the requests of agent_manager, which are
 // beneath the Namespace, and the calls of plugins, which belong to an Agent's chat.
 func (s *server) approvalRoutes() {
-	one(s, route{pattern: "GET " + requestsPath, id: "listManagerRequests", summary: "List the agent_manager requests that the caller may decide"},
-		func(ctx context.Context, actor access.Actor, in *NamespaceParam) ([]manager.Request, error) {
-			return s.Manager.Requests(ctx, actor, in.NamespaceID)
+	list(s, route{pattern: "GET " + requestsPath, id: "listManagerRequests", summary: "List the agent_manager requests that the caller may decide"},
+		func(ctx context.Context, actor access.Actor, in *namespaceListRequest) (db.Page[manager.Request], error) {
+			waiting, err := s.Manager.Requests(ctx, actor, in.NamespaceID)
+			if err != nil {
+				return db.Page[manager.Request]{}, err
+			}
+			return db.PageOf(waiting, in.page(), manager.Request.Order)
 		})
 
 	one(s, route{pattern: "POST " + requestsPath + "/{requestId}", id: "decideManagerRequest", summary: "Approve or refuse an agent_manager request"},

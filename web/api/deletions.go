@@ -34,11 +34,6 @@ type worktreeDeletionRequest struct {
 	ForceParam
 }
 
-type trashRequest struct {
-	NamespaceParam
-	PageParams
-}
-
 type restoreInput struct {
 	Name *string `json:"name,omitempty" doc:"If left out, the name that it had."`
 }
@@ -77,7 +72,7 @@ func (s *server) deletionRoutes() {
 
 func (s *server) trashRoutes() {
 	list(s, route{pattern: "GET " + trashPath, id: "listTrash", summary: "List deleted Agents"},
-		func(ctx context.Context, actor access.Actor, in *trashRequest) (db.Page[deletion.Trashed], error) {
+		func(ctx context.Context, actor access.Actor, in *namespaceListRequest) (db.Page[deletion.Trashed], error) {
 			return s.Deletions.Trash(ctx, actor, in.NamespaceID, in.page())
 		})
 

@@ -45,6 +45,12 @@ type IdempotencyParam struct {
 
 func (p IdempotencyParam) idempotencyKey() string { return p.Key }
 
+// namespaceListRequest asks for a page of something in a Namespace.
+type namespaceListRequest struct {
+	NamespaceParam
+	PageParams
+}
+
 // searchRequest asks for a page of the named things in a Namespace.
 type searchRequest struct {
 	NamespaceParam

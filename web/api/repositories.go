@@ -6,6 +6,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/db"
 	"berth/internal/gitproxy"
+	"berth/internal/naming"
 	"berth/internal/repository"
 	"berth/internal/secret"
 )
@@ -92,10 +93,14 @@ func (s *server) repositoryRoutes() {
 		})
 
 	options := route{pattern: "GET " + agentsPath + "/repository-options", id: "listRepositoryOptions", summary: "List the repositories that a new Agent can have"}
-	register(s, options.describe(), func(ctx context.Context, actor access.Actor, in *NamespaceParam) (*reply[[]repository.Option], error) {
+	register(s, options.describe(), func(ctx context.Context, actor access.Actor, in *namespaceListRequest) (*reply[[]repository.Option], error) {
 		offered, err := s.Repositories.Options(ctx, actor, in.NamespaceID)
-		body := enclose(ctx, offered)
-		body.Meta.NotConfigured = len(offered) == 0
+		if err != nil {
+			return nil, err
+		}
+		page, err := db.PageOf(offered, in.page(), func(o repository.Option) string { return naming.Key(o.Ref) })
+		body := enclose(ctx, page.Items)
+		body.Meta.NextCursor, body.Meta.NotConfigured = page.Next, len(offered) == 0
 		return &reply[[]repository.Option]{body}, err
 	})
 }

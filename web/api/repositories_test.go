@@ -54,6 +54,21 @@ func TestARepositoryIsTriedRegisteredChangedAndDeleted(t *testing.T) {
 	s.Get(one).Refused(fault.NotFound)
 }
 
+func TestRepositoryOptionsArePaged(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for _, ref := range []string{"Web", "api", "docs"} {
+		s.Repository(ref, "https://127.0.0.1:1/"+ref)
+	}
+	options := s.ns + "/agents/repository-options?limit=2"
+
+	first := s.Get(options)
+	rest := s.Get(options + "&cursor=" + first.Text("meta.nextCursor"))
+
+	assert.Equal(t, []string{"api", "docs"}, first.Each("repositoryRef"))
+	assert.Equal(t, []string{"Web"}, rest.Each("repositoryRef"))
+}
+
 func TestRepositoryOptionsTellNoneRegisteredFromUnavailable(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -25,11 +25,6 @@ type updateSecretRequest struct {
 	Body secret.Patch
 }
 
-type listAccountsRequest struct {
-	NamespaceParam
-	PageParams
-}
-
 func (s *server) secretRoutes() {
 	list(s, route{pattern: "GET " + secretsPath, id: "listSecrets", summary: "List Secrets"},
 		func(ctx context.Context, actor access.Actor, in *searchRequest) (db.Page[secret.Secret], error) {
@@ -62,7 +57,7 @@ func (s *server) secretRoutes() {
 		})
 
 	list(s, route{pattern: "GET " + accountsPath, id: "listServiceAccounts", summary: "List the issued accounts that the caller may use"},
-		func(ctx context.Context, actor access.Actor, in *listAccountsRequest) (db.Page[secret.Secret], error) {
+		func(ctx context.Context, actor access.Actor, in *namespaceListRequest) (db.Page[secret.Secret], error) {
 			return s.Secrets.Accounts(ctx, actor, in.NamespaceID, in.page())
 		})
 
