@@ -11,9 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"runtime"
-	"sync"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -76,35 +74,4 @@ func IfDuplicate(err, refusal error) error {
 		return refusal
 	}
 	return err
-}
-
-// pool keeps each statement prepared: parsing costs more than running most.
-type pool struct {
-	*sql.DB
-	statements sync.Map
-}
-
-func openPool(path, options string, size int) (*pool, error) {
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: commonOptions + "&" + options}
-	conns, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	conns.SetMaxOpenConns(size)
-	conns.SetMaxIdleConns(size)
-	return &pool{DB: conns}, nil
-}
-
-func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
-	if known, ok := p.statements.Load(query); ok {
-		return known.(*sql.Stmt), nil
-	}
-	fresh, err := p.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	if known, raced := p.statements.LoadOrStore(query, fresh); raced {
-		return known.(*sql.Stmt), fresh.Close()
-	}
-	return fresh, nil
 }

@@ -99,9 +99,6 @@ func (c jsonColumn) Scan(column any) error {
 }
 
 func (d *DB) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
-	if tx := current(ctx); tx != nil {
-		return tx.ExecContext(ctx, query, args...)
-	}
 	statement, err := d.writer.prepared(ctx, query)
 	if err != nil {
 		return nil, err
@@ -112,9 +109,6 @@ func (d *DB) exec(ctx context.Context, query string, args []any) (sql.Result, er
 // Statements are short, so they run to their end: watching a context would
 // cost each of them two goroutines.
 func (d *DB) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	if tx := current(ctx); tx != nil {
-		return tx.QueryContext(ctx, query, args...)
-	}
 	statement, err := d.reader.prepared(ctx, query)
 	if err != nil {
 		return nil, err

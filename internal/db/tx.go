@@ -4,12 +4,15 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync"
 )
 
 type txKey struct{}
 
 type transaction struct {
 	*sql.Tx
+	pool        *pool
+	statements  sync.Map
 	afterCommit []func()
 	afterwards  []func(context.Context)
 }
@@ -26,11 +29,10 @@ func (d *DB) Write(ctx context.Context, fn func(context.Context) error) error {
 	}
 	// Once begun, a transaction ends by its own outcome, not by a client leaving.
 	ctx = context.WithoutCancel(ctx)
-	begun, err := d.writer.BeginTx(ctx, nil)
+	tx, err := d.writer.begin(ctx)
 	if err != nil {
 		return fmt.Errorf("begin: %w", err)
 	}
-	tx := &transaction{Tx: begun}
 	defer func() {
 		_ = tx.Rollback() // Does nothing after a commit.
 		for _, run := range tx.afterwards {
