@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -216,6 +217,8 @@ func TestChatNeedsAMessageAndThePermissionToOperate(t *testing.T) {
 	c := newTalk(t, nil)
 	_, err := c.try(t.Context(), " \r\n")
 	faulttest.Require(t, err, fault.InvalidRequest, "/message")
+	_, err = c.try(t.Context(), strings.Repeat("é", 100_001))
+	assert.Contains(t, faulttest.Require(t, err, fault.InvalidRequest, "/message"), "100000 characters")
 
 	c.actor = c.Actor("Viewer", access.Viewer, access.Namespace(c.Namespace))
 	_, sendErr := c.try(t.Context(), "hello")

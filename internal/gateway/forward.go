@@ -109,18 +109,20 @@ func (g *Gateway) meterFor(ctx context.Context, from caller, call []byte) *meter
 	}}
 }
 
+var errTooLarge = fault.New(fault.PayloadTooLarge, "A model call must be %d MiB or smaller", maxBody>>20)
+
 func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	// Growing by steps would delay the first token, but a stated length is only the Agent's word.
-	const trustedLength = 1 << 20
-	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, trustedLength)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBody))
+	if r.ContentLength > maxBody {
+		return nil, errTooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.New(fault.PayloadTooLarge, "A model call must be 64 MiB or smaller")
+		return nil, errTooLarge
 	}
 	if err != nil {
 		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // unanswered explains a call that got no reply, without repeating anything that the provider sent.

@@ -239,6 +239,14 @@ func TestAModelCallMayBeLargerThanOtherRequests(t *testing.T) {
 	assert.Equal(t, strconv.Itoa(len(body)), r.Post("/responses", body).Expect(http.StatusOK).Body)
 }
 
+func TestAModelCallPastItsLimitNeverReachesTheProvider(t *testing.T) {
+	t.Parallel()
+	r := before(t, func(http.ResponseWriter, *http.Request) { t.Error("the provider was called") })
+	ofUnknownLength := io.MultiReader(strings.NewReader(strings.Repeat(" ", 64<<20+1)))
+
+	assert.Contains(t, r.Post("/responses", ofUnknownLength).Expect(http.StatusRequestEntityTooLarge).Body, "64 MiB")
+}
+
 func TestASpentBudgetRefusesInTheProvidersOwnShape(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)

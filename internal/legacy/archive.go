@@ -90,23 +90,39 @@ type packer struct {
 	size    uint64
 }
 
-func (p *packer) unpackArchive(upload Upload) (_ *zip.Reader, err error) {
-	var content io.Reader = upload.Content
-	switch strings.ToLower(path.Ext(upload.Name)) {
-	case ".zip":
+func (p *packer) unpackArchive(upload Upload) (*zip.Reader, error) {
+	if strings.EqualFold(path.Ext(upload.Name), ".zip") {
 		return p.admitZip(upload.Content)
-	case ".gz", ".tgz":
+	}
+	// A first pass holds nothing, so an archive that unpacks too far costs no memory.
+	var tally packer
+	err := eachInTar(upload, func(name string, _ fs.FileMode, size int64, _ io.Reader) error {
+		return tally.count(name, uint64(max(size, 0)))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := eachInTar(upload, p.add); err != nil {
+		return nil, err
+	}
+	return p.open()
+}
+
+// eachInTar visits every entry but the directories.
+func eachInTar(upload Upload, visit func(name string, mode fs.FileMode, size int64, content io.Reader) error) (err error) {
+	var content io.Reader = io.NewSectionReader(upload.Content, 0, upload.Content.Size())
+	if !strings.EqualFold(path.Ext(upload.Name), ".tar") {
 		if content, err = gzip.NewReader(content); err != nil {
-			return nil, errDamaged
+			return errDamaged
 		}
 	}
 	// Headers count too, which their entries' sizes do not cover.
 	for archive := tar.NewReader(io.LimitReader(content, 2*maxUnpackedSize)); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return p.open()
+			return nil
 		} else if err != nil {
-			return nil, errDamaged
+			return errDamaged
 		}
 		mode := header.FileInfo().Mode().Type()
 		if header.Typeflag == tar.TypeLink {
@@ -115,8 +131,8 @@ func (p *packer) unpackArchive(upload Upload) (_ *zip.Reader, err error) {
 		if mode.IsDir() {
 			continue
 		}
-		if err := p.add(header.Name, mode, header.Size, archive); err != nil {
-			return nil, err
+		if err := visit(header.Name, mode, header.Size, archive); err != nil {
+			return err
 		}
 	}
 }

@@ -14,7 +14,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"berth/internal/fault"
+	"berth/internal/jsondoc"
 	"berth/internal/plaintext"
+)
+
+// These leave room for the largest document that an operation takes.
+const (
+	maxTokens = 2*jsondoc.MaxValues + 50_000
+	maxDepth  = 2 * jsondoc.MaxDepth
 )
 
 // noFields is the schema of a route that takes no body. Such a route accepts {},
@@ -66,6 +73,9 @@ func parse(text string) (value any, err error) {
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return nil, fault.Invalid("", "The body must be UTF-8 text. Save it as UTF-8 and send it again")
 	}
+	if err := checkBulk(text); err != nil {
+		return nil, err
+	}
 	if err := new(jsontext.Value(text)).Format(); err != nil {
 		return nil, syntaxFault(text, err)
 	}
@@ -73,6 +83,24 @@ func parse(text string) (value any, err error) {
 	decoder.UseNumber()
 	err = decoder.Decode(&value)
 	return value, err
+}
+
+// checkBulk refuses what is short as text but would be huge once decoded. It
+// stops at a flaw in the syntax, which is reported next.
+func checkBulk(text string) error {
+	tokens := jsontext.NewDecoder(strings.NewReader(text))
+	for count := 0; count <= maxTokens; {
+		token, err := tokens.ReadToken()
+		switch kind := token.Kind(); {
+		case err != nil:
+			return nil //nolint:nilerr // The end, or that flaw.
+		case tokens.StackDepth() > maxDepth:
+			return fault.Invalid("", "The body must be nested %d levels deep or fewer", maxDepth)
+		case kind != '}' && kind != ']':
+			count++
+		}
+	}
+	return fault.New(fault.PayloadTooLarge, "The body must hold %d keys and values or fewer", maxTokens)
 }
 
 func syntaxFault(text string, err error) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"berth/internal/fault"
+	"berth/web/api/apitest"
 	"berth/web/wire"
 )
 
@@ -77,6 +78,17 @@ func TestABodyMayFillTheLimitAndNoMore(t *testing.T) {
 	s.Post("/namespaces", full).Expect(http.StatusCreated)
 	ofUnknownLength := io.MultiReader(strings.NewReader(full + " "))
 	assert.Contains(t, s.Post("/namespaces", ofUnknownLength).Refused(fault.PayloadTooLarge), "8 MiB")
+}
+
+func TestABodyThatWouldBeHugeOnceDecodedIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	post := func(value string) apitest.Reply {
+		return s.Post(s.ns+"/configurations", `{"kind":"agent","values":{"a":`+value+`}}`)
+	}
+
+	assert.Contains(t, post("["+strings.Repeat("0,", 450_000)+"0]").Refused(fault.PayloadTooLarge), "450000 keys and values or fewer")
+	assert.Contains(t, post(strings.Repeat("[", 100_000)).Refused(fault.InvalidRequest), "128 levels deep or fewer")
 }
 
 func TestARefusalListsABoundedNumberOfFields(t *testing.T) {
