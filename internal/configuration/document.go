@@ -32,8 +32,7 @@ type Document struct {
 
 // ParseDocument reads JSON5 text that holds an object.
 func ParseDocument(text string) (Document, error) {
-	source, err := jsondoc.Parse(text)
-	return asDocument(source, err)
+	return asDocument(parseOnce(text))
 }
 
 func asDocument(source *jsondoc.Doc, err error) (Document, error) {
