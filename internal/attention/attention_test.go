@@ -2,6 +2,7 @@ package attention_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +13,7 @@ import (
 	"berth/internal/app/apptest"
 	"berth/internal/attention"
 	"berth/internal/chat"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/deletion"
 	"berth/internal/deployment"
@@ -114,6 +116,31 @@ func TestACrashLoopIsAnnouncedButOneCrashIsNot(t *testing.T) {
 	assert.Contains(t, page.Text("main"), "Read its logs")
 	f.expectOnlyFor(f.viewer(), f.neighbour())
 	require.Nil(t, f.Deploy(a.ID).Error)
+	f.expectEnd()
+}
+
+// stuck is a driver whose Agents can be made unable to start, as by an image that is gone.
+type stuck struct {
+	compute.Driver
+	obstacle atomic.Pointer[string]
+}
+
+func (s *stuck) Observe(agentID string) compute.Observation {
+	if obstacle := s.obstacle.Load(); obstacle != nil {
+		return compute.Observation{Phase: compute.Stuck, Obstacle: *obstacle}
+	}
+	return s.Driver.Observe(agentID)
+}
+
+func TestAnAgentThatIsStuckIsAnnouncedUntilItRunsAgain(t *testing.T) {
+	f := newFixture(t)
+	f.RunningAgent("Triage")
+
+	f.stuck.obstacle.Store(new("Its image cannot be pulled"))
+
+	e, _ := f.expect(attention.DeployFailed, "“Triage” could not be started again")
+	assert.Equal(t, "Its image cannot be pulled", e.Detail)
+	f.stuck.obstacle.Store(nil)
 	f.expectEnd()
 }
 

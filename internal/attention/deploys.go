@@ -41,8 +41,8 @@ func (s *Service) failedAgents(ctx context.Context) (entries []Entry, err error)
 		return d, err
 	}, selectLastDeploys)
 	for _, d := range deploys {
-		isLooping := s.Agents.Driver.Observe(d.agentID).Phase == compute.CrashLoop
-		if !isLooping && !d.hasFailure && d.progress.Error == nil {
+		phase := s.Agents.Driver.Observe(d.agentID).Phase
+		if phase != compute.CrashLoop && phase != compute.Stuck && !d.hasFailure && d.progress.Error == nil {
 			continue
 		}
 		switch a, err := s.Agents.Load(ctx, d.agentID); {
@@ -50,14 +50,14 @@ func (s *Service) failedAgents(ctx context.Context) (entries []Entry, err error)
 		case err != nil:
 			return nil, err
 		default:
-			entries = append(entries, d.entries(a, isLooping)...)
+			entries = append(entries, d.entries(a, phase)...)
 		}
 	}
 	return entries, err
 }
 
 // entries can be two, since the version that a failed deploy returned to may fail as well.
-func (d lastDeploy) entries(a agent.Agent, isLooping bool) (entries []Entry) {
+func (d lastDeploy) entries(a agent.Agent, phase compute.Phase) (entries []Entry) {
 	add := func(kind Kind, what, title, detail string) {
 		entries = append(entries, Entry{
 			ID: idOf(what, d.versionID), Kind: kind, NamespaceID: a.NamespaceID, AgentID: a.ID, AgentName: a.Name,
@@ -69,9 +69,9 @@ func (d lastDeploy) entries(a agent.Agent, isLooping bool) (entries []Entry) {
 	}
 	switch {
 	case a.Runtime.Status != agent.Failed || a.DesiredState != agent.ShouldRun:
-	case isLooping:
+	case phase == compute.CrashLoop:
 		add(CrashLoop, "crash", quote(a.Name)+" keeps crashing", a.Runtime.Reason)
-	case d.hasFailure:
+	case d.hasFailure || phase == compute.Stuck:
 		add(DeployFailed, "restart", quote(a.Name)+" could not be started again", a.Runtime.Reason)
 	}
 	return entries

@@ -24,6 +24,7 @@ type fixture struct {
 	*webtest.Site
 	t        *testing.T
 	driver   *apptest.Interceptor
+	stuck    stuck
 	receiver *webhooktest.Receiver
 	key      string
 }
@@ -34,6 +35,7 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, driver: &apptest.Interceptor{}, receiver: webhooktest.New(t)}
 	f.Site = webtest.New(t, webtest.Options{Prefix: "/tools/agents", Options: apptest.Options{WithoutSchema: true, Adjust: func(parts *app.Parts) {
 		f.driver.Install(parts)
+		f.stuck.Driver, parts.Driver = parts.Driver, &f.stuck
 		apptest.SurveyQuickly(parts)
 	}}})
 	saved, err := f.Webhooks.Save(t.Context(), f.Admin, f.Namespace, webhook.Input{URL: f.receiver.URL})
