@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/a-h/templ"
@@ -54,7 +55,8 @@ func (r *request) stream(subject string, poll time.Duration, refresh func(*liveR
 	defer stop()
 	return wire.Streaming(r.ctx, r.Response(), func(ctx context.Context, stream wire.Stream) error {
 		live := &liveRegions{r: r, stream: stream, sent: map[string]string{}}
-		recheck := time.NewTicker(cmp.Or(poll, access.RecheckInterval))
+		// Browsers reconnect together after a restart, and must not all be rechecked together ever after.
+		recheck := time.NewTicker(cmp.Or(poll, access.RecheckInterval-rand.N(access.RecheckInterval/2)))
 		defer recheck.Stop()
 		for {
 			_, err := r.session.Actor()
