@@ -35,18 +35,27 @@ func connect(ctx context.Context, address string) (connection, error) {
 
 // exchange copies the reply's body to w, and fails unless the status is a success.
 func (c connection) exchange(request []byte, w io.Writer) error {
-	if _, err := c.Write(request); err != nil {
-		return err
-	}
-	reply, err := http.ReadResponse(c.replies, nil)
+	_, err := c.exchangeForHeader(request, w)
+	return err
+}
+
+func (c connection) exchangeForHeader(request []byte, w io.Writer) (http.Header, error) {
+	reply, err := c.send(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer reply.Body.Close()
 	if _, err := io.Copy(w, reply.Body); err != nil || reply.StatusCode < http.StatusMultipleChoices {
-		return err
+		return reply.Header, err
 	}
-	return fmt.Errorf("%.60q was answered with %s", request, reply.Status)
+	return nil, fmt.Errorf("%.60q was answered with %s", request, reply.Status)
+}
+
+func (c connection) send(request []byte) (*http.Response, error) {
+	if _, err := c.Write(request); err != nil {
+		return nil, err
+	}
+	return http.ReadResponse(c.replies, nil)
 }
 
 func fetch(ctx context.Context, address string, request []byte, w io.Writer) error {
@@ -102,10 +111,10 @@ func latency(ctx context.Context, address string, request func(n int) []byte) (f
 
 // interleave takes turns, so that whatever else the machine does hits both
 // sides alike, and returns each side's median.
-func interleave(turns int, measure func(*server) (float64, error), berth, baseline *server) (ours, theirs float64, err error) {
-	figures := map[*server][]float64{}
+func interleave[Side comparable](turns int, measure func(Side) (float64, error), berth, baseline Side) (ours, theirs float64, err error) {
+	figures := map[Side][]float64{}
 	for range turns {
-		for _, side := range []*server{berth, baseline} {
+		for _, side := range []Side{berth, baseline} {
 			figure, err := measure(side)
 			if err != nil {
 				return 0, 0, err
@@ -116,8 +125,10 @@ func interleave(turns int, measure func(*server) (float64, error), berth, baseli
 	return median(figures[berth]), median(figures[baseline]), nil
 }
 
-func median(figures []float64) float64 {
-	return slices.Sorted(slices.Values(figures))[len(figures)/2]
+func median(figures []float64) float64 { return percentile(figures, 50) }
+
+func percentile(figures []float64, percent int) float64 {
+	return slices.Sorted(slices.Values(figures))[len(figures)*percent/100]
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

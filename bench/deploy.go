@@ -177,10 +177,8 @@ func callForReply[Data any](ctx context.Context, s *server, method, path string,
 			return decoded, err
 		}
 	}
-	request := fmt.Appendf(nil, "%s /namespaces/%s%s HTTP/1.1\r\nHost: localhost\r\nCookie: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		method, s.namespaceID, path, s.admin.cookie, body.Len(), &body)
 	var reply bytes.Buffer
-	if err := fetch(ctx, s.address, request, &reply); err != nil {
+	if err := fetch(ctx, s.address, s.apiRequest(method, path, body.Bytes()), &reply); err != nil {
 		return decoded, fmt.Errorf("%w: %s", err, &reply)
 	}
 	err = json.Unmarshal(reply.Bytes(), &decoded)

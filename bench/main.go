@@ -13,13 +13,14 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"time"
 
 	"berth/internal/compute/kubernetes/clustertest"
 )
 
-const groups = "pages,scale,deploys,git,deletion,kubernetes"
+const groups = "pages,scale,deploys,git,deletion,load,sizes,limits,kubernetes"
 
 func main() {
 	berth := flag.String("berth", "bin/berth", "the binary to measure")
@@ -28,13 +29,14 @@ func main() {
 	listen := flag.String("listen", "", "the baseline server's address")
 	pods := flag.Int("pods", 1000, "how many Agents the kubernetes group deploys, after a tenth as many")
 	rest := flag.Duration("rest", 2*time.Minute, "how long the kubernetes group leaves them alone; the default spans the driver's sweep")
+	hold := flag.Duration("hold", 5*time.Minute, "how long the load group keeps its people at work")
 	flag.Parse()
 
 	var err error
 	if *bareDir != "" {
 		err = serveBare(*bareDir, *listen)
 	} else {
-		err = run(*berth, *only, clusterPlan{*berth, *pods, *rest})
+		err = run(*berth, *only, *hold, clusterPlan{*berth, *pods, *rest})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -50,7 +52,7 @@ type result struct {
 	holds           bool
 }
 
-func run(binary, only string, onCluster clusterPlan) error {
+func run(binary, only string, hold time.Duration, onCluster clusterPlan) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	chosen := strings.Split(cmp.Or(only, groups), ",")
@@ -63,52 +65,61 @@ func run(binary, only string, onCluster clusterPlan) error {
 		return fmt.Errorf("-pods must be a multiple of 10, from 10 to %d", clustertest.SimulatedPods)
 	}
 
-	results, err := measureLocal(ctx, binary, chosen)
-	if err != nil {
-		return err
-	}
-	if slices.Contains(chosen, "kubernetes") {
-		measured, err := onCluster.measure(ctx)
-		if err != nil {
-			return err
-		}
-		results = append(results, measured...)
-	}
-	return report(results)
-}
-
-// measureLocal takes the chosen groups that share the rig.
-func measureLocal(ctx context.Context, binary string, chosen []string) (results []result, err error) {
-	if slices.Equal(chosen, []string{"kubernetes"}) {
-		return nil, nil
+	if hold < 10*time.Second {
+		return errors.New("-hold must be 10s or more")
 	}
 	dir, err := os.MkdirTemp("", "berth-bench-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(dir)
 
-	progress("Storing %d Agents and %d Secrets", largeFleet, largeFleet)
-	r, err := newRig(ctx, binary, dir)
-	if err != nil {
-		return nil, err
+	// The groups that need the rig share one, since it takes long to fill.
+	fleets := sync.OnceValues(func() (*rig, error) {
+		progress("Storing %d Agents and %d Secrets", largeFleet, largeFleet)
+		return newRig(ctx, binary, dir)
+	})
+	onRig := func(measure func(*rig, context.Context) ([]result, error)) group {
+		return func(ctx context.Context) ([]result, error) {
+			r, err := fleets()
+			if err != nil {
+				return nil, err
+			}
+			defer r.stopServers()
+			return measure(r, ctx)
+		}
 	}
-	defer r.stopServers()
+	return measureGroups(ctx, chosen, map[string]group{
+		"pages":      onRig((*rig).pagesAll),
+		"scale":      onRig((*rig).scaleAll),
+		"deploys":    onRig((*rig).deployAll),
+		"git":        onRig((*rig).gitProxy),
+		"deletion":   onRig((*rig).deletionAll),
+		"load":       onRig(func(r *rig, ctx context.Context) ([]result, error) { return r.load(ctx, hold) }),
+		"sizes":      func(ctx context.Context) ([]result, error) { return measureSizes(ctx, binary, dir) },
+		"limits":     func(ctx context.Context) ([]result, error) { return measureLimits(ctx, binary, dir) },
+		"kubernetes": onCluster.measure,
+	})
+}
 
-	for _, group := range []struct {
-		name    string
-		measure func(context.Context) ([]result, error)
-	}{{"pages", r.pagesAll}, {"scale", r.scaleAll}, {"deploys", r.deployAll}, {"git", r.gitProxy}, {"deletion", r.deletionAll}} {
-		if !slices.Contains(chosen, group.name) {
+// group takes the figures for several lines of the report.
+type group func(context.Context) ([]result, error)
+
+// measureGroups goes on after one that fails, so that a long run is not lost.
+func measureGroups(ctx context.Context, chosen []string, byName map[string]group) (failed error) {
+	var results []result
+	for name := range strings.SplitSeq(groups, ",") {
+		if !slices.Contains(chosen, name) || ctx.Err() != nil {
 			continue
 		}
-		measured, err := group.measure(ctx)
+		measured, err := byName[name](ctx)
 		if err != nil {
-			return nil, err
+			failed = errors.Join(failed, fmt.Errorf("%s: %w", name, err))
+			continue
 		}
 		results = append(results, measured...)
 	}
-	return results, nil
+	return errors.Join(report(results), failed, ctx.Err())
 }
 
 func (r *rig) pagesAll(ctx context.Context) ([]result, error) {

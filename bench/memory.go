@@ -34,10 +34,21 @@ func (s *server) memoryDuring(ctx context.Context, interval time.Duration, work 
 		}
 		select {
 		case err := <-done:
-			return before, peak, err
+			last, lastErr := s.memory(ctx)
+			return before, max(peak, last), errors.Join(err, lastErr)
 		case <-time.After(interval):
 		}
 	}
+}
+
+// memoryEvery samples the server's memory count times.
+func (s *server) memoryEvery(ctx context.Context, interval time.Duration, count int) (megabytes []float64, err error) {
+	megabytes = make([]float64, count)
+	for n, tick := 0, time.Tick(interval); n < count && err == nil; n++ {
+		<-tick
+		megabytes[n], err = s.memory(ctx)
+	}
+	return megabytes, err
 }
 
 // memoryBeneath is that of a process's descendants.

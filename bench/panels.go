@@ -27,7 +27,7 @@ const (
 // panels measures a keystroke in the plugins dialog and in the Slack drawer. It
 // restarts Berth, to point it at stand-ins for their services.
 func (r *rig) panels(ctx context.Context) ([]result, error) {
-	catalogue, workspace := httptest.NewServer(http.HandlerFunc(listPlugins)), slacktest.Start()
+	catalogue, workspace := httptest.NewServer(listPlugins(hostedPlugins)), slacktest.Start()
 	defer catalogue.Close()
 	defer workspace.Close()
 	workspace.SetPeople(slackPeople)
@@ -41,35 +41,45 @@ func (r *rig) panels(ctx context.Context) ([]result, error) {
 
 // listPlugins answers both whose token it is and what the catalogue holds. Each
 // description is as long as Berth keeps.
-func listPlugins(w http.ResponseWriter, r *http.Request) {
+func listPlugins(count int) http.HandlerFunc {
 	type object = map[string]any
-	first, _ := strconv.Atoi(r.FormValue("pageToken"))
-	limit, _ := strconv.Atoi(r.FormValue("limit"))
-	page, pagination := []object{}, object{}
-	for n := first; n < min(first+limit, hostedPlugins); n++ {
-		page = append(page, object{"name": fmt.Sprintf("plugin-%04d", n), "release": object{
-			"description": strings.Repeat("Finds and Plans records. ", 20), "app_ids": []string{"connector"},
-		}})
+	return func(w http.ResponseWriter, r *http.Request) {
+		first, _ := strconv.Atoi(r.FormValue("pageToken"))
+		limit, _ := strconv.Atoi(r.FormValue("limit"))
+		page, pagination := []object{}, object{}
+		for n := first; n < min(first+limit, count); n++ {
+			page = append(page, object{"name": fmt.Sprintf("plugin-%04d", n), "release": object{
+				"description": strings.Repeat("Finds and Plans records. ", 20), "app_ids": []string{"connector"},
+			}})
+		}
+		if first+limit < count {
+			pagination["next_page_token"] = strconv.Itoa(first + limit)
+		}
+		_ = json.NewEncoder(w).Encode(object{"chatgpt_account_id": "bench", "plugins": page, "pagination": pagination})
 	}
-	if first+limit < hostedPlugins {
-		pagination["next_page_token"] = strconv.Itoa(first + limit)
-	}
-	_ = json.NewEncoder(w).Encode(object{"chatgpt_account_id": "bench", "plugins": page, "pagination": pagination})
 }
 
 func (r *rig) pluginSearch(ctx context.Context) (result, error) {
-	v := visit{server: r.berth, path: r.berth.newDraft(), inputs: url.Values{}}
+	v := r.berth.loadPlugins(ctx, hostedPlugins)
+	return r.keystrokes(ctx, "Plugin search, 2,000 loaded", &v, func(n int) url.Values { return searchingPlugins(n % (hostedPlugins / 100)) })
+}
+
+// searchingPlugins finds the nth hundred.
+func searchingPlugins(n int) url.Values {
+	return url.Values{string(draft.Available.QueryField()): {fmt.Sprintf("plugin-%02d", n)}}
+}
+
+// loadPlugins opens the dialog of a new draft, and loads the whole catalogue into it.
+func (s *server) loadPlugins(ctx context.Context, count int) visit {
+	v := visit{server: s, path: s.newDraft(), inputs: url.Values{}}
 	v.post(ctx, url.Values{string(draft.FieldHarness): {string(harness.Codex)}})
 	v.post(ctx, url.Values{string(draft.FieldMethod): {string(draft.AccessToken)}})
 	v.open(ctx, create.PluginsPanel)
 	v.inputs.Set(string(draft.FieldKey), "at-never-used")
-	v.postUntil(ctx, pressing(create.LoadMore), fmt.Sprint(" of ", hostedPlugins))
-	search := func(n int) url.Values {
-		return url.Values{string(draft.Available.QueryField()): {fmt.Sprintf("plugin-%02d", n%(hostedPlugins/100))}}
-	}
-	v.postUntil(ctx, search(1), " of 100<")
+	v.postUntil(ctx, pressing(create.LoadMore), fmt.Sprint(" of ", count))
+	v.postUntil(ctx, searchingPlugins(1), " of 100<")
 	v.post(ctx, url.Values{string(draft.Available.QueryField()): {""}}) // Every search then differs from the page's.
-	return r.keystrokes(ctx, "Plugin search, 2,000 loaded", &v, search)
+	return v
 }
 
 func (r *rig) slackSearch(ctx context.Context) (result, error) {

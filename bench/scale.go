@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"berth/internal/draft"
-	"berth/internal/provider"
 	"berth/templates/create"
 )
 
@@ -65,11 +64,7 @@ func picking(search string) func(fleet, int) []byte {
 }
 
 func creating(f fleet, n int) []byte {
-	form := untouchedForm()
-	form.Set(string(draft.FieldName), teams[n%len(teams)]+" helper "+strconv.Itoa(n))
-	form.Set(string(draft.FieldKeySource), string(draft.SecretKey))
-	form.Set(string(draft.FieldSecret), f.sharedSecretID)
-	form.Set(string(draft.FieldModel), provider.OpenAI.Models()[0].ID)
+	form := f.filledForm(teams[n%len(teams)] + " helper " + strconv.Itoa(n))
 	form.Set(create.ButtonInput, string(create.Create))
 	return f.member.post(f.newDraft(), form)
 }

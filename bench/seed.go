@@ -54,6 +54,7 @@ type fleet struct {
 	// guest holds nothing but a binding on each shared Agent and Secret.
 	guest          person
 	sharedSecretID string
+	agentIDs       []string
 	// echoIDs are those of the Agents on Offline echo.
 	echoIDs []string
 }
@@ -61,24 +62,32 @@ type fleet struct {
 // seeder fills a data directory through Berth's own operations.
 type seeder struct {
 	*app.App
-	fleet
+	*fleet
 }
 
 func seed(ctx context.Context, dataDir string, fill func(context.Context, *seeder) error) (fleet, error) {
-	in, err := installation.Open(ctx, dataDir, "")
+	f := fleet{dataDir: dataDir}
+	err := f.amend(ctx, func(ctx context.Context, s *seeder) error {
+		if err := s.addPeople(ctx); err != nil {
+			return err
+		}
+		return s.Installation.DB.Write(ctx, func(ctx context.Context) error { return fill(ctx, s) })
+	})
+	return f, err
+}
+
+// amend opens the data directory for change.
+func (f *fleet) amend(ctx context.Context, change func(context.Context, *seeder) error) error {
+	in, err := installation.Open(ctx, f.dataDir, "")
 	if err != nil {
-		return fleet{}, err
+		return err
 	}
 	defer in.Close()
-	s := seeder{fleet: fleet{dataDir: dataDir}}
-	if s.App, err = offlineApp(ctx, in); err != nil {
-		return fleet{}, err
+	a, err := offlineApp(ctx, in)
+	if err != nil {
+		return err
 	}
-	if err := s.addPeople(ctx); err != nil {
-		return fleet{}, err
-	}
-	err = in.DB.Write(ctx, func(ctx context.Context) error { return fill(ctx, &s) })
-	return s.fleet, err
+	return change(ctx, &seeder{a, f})
 }
 
 func offlineApp(ctx context.Context, in *installation.Installation) (*app.App, error) {
@@ -167,8 +176,10 @@ func (s *seeder) addAgents(ctx context.Context, size int) (err error) {
 	return err
 }
 
+func nameOf(n int) string { return fmt.Sprintf("%s %05d", teams[n%len(teams)], n) }
+
 func (s *seeder) addAgent(ctx context.Context, n int) error {
-	name := fmt.Sprintf("%s %05d", teams[n%len(teams)], n)
+	name := nameOf(n)
 	key, err := s.Secrets.Create(ctx, s.admin.Actor, s.namespaceID, secret.Input{Name: name + " key", Value: "sk-never-used"})
 	if err != nil {
 		return err
@@ -185,6 +196,7 @@ func (s *seeder) addAgent(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
+	s.agentIDs = append(s.agentIDs, made.ID)
 	return s.share(ctx, n, access.Agent(s.namespaceID, made.ID), access.Secret(s.namespaceID, key.ID))
 }
 
