@@ -42,9 +42,9 @@ func (s *Service) Recent(ctx context.Context, actor access.Actor, a agent.Agent)
 		return c, err
 	}, `
 		SELECT at, actor_name, action, iif(action IN ('deploy', ?5), detail, ''), request_id
-		FROM audit_events INDEXED BY audit_events_by_namespace_action
-		WHERE namespace_id = ?1 AND action IN ('create', 'update', 'deploy', 'stop', ?5) AND at >= ?4 AND outcome = 'succeeded'
-		  AND (target_id = ?2 OR target_id = ?3 AND action = 'update')
+		FROM audit_events INDEXED BY audit_events_by_target
+		WHERE target_id IN (?2, ?3) AND action IN ('create', 'update', 'deploy', 'stop', ?5) AND at >= ?4
+		  AND namespace_id = ?1 AND outcome = 'succeeded' AND (target_id = ?2 OR action = 'update')
 		ORDER BY id DESC LIMIT ?6`,
 		a.NamespaceID, a.ID, a.ConfigurationID, since, editor.SaveAction, recentLimit)
 	// One edit in the form writes both the Agent and its Configuration.
