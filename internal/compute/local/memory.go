@@ -33,8 +33,7 @@ func (o Options) memoryLimit() compute.MemoryLimit {
 		limit.How = "Berth can measure an Agent's memory only on Linux"
 	default:
 		limit.Enforced = true
-		limit.How = fmt.Sprintf("Berth adds up an Agent's processes every %s, and restarts an Agent that is over the limit twice in a row. "+
-			"The kernel sets no cap, so a burst can pass it", o.MemoryInterval)
+		limit.How = fmt.Sprintf("Checked every %s: a burst can pass it, and an Agent that stays over it is restarted", o.MemoryInterval)
 	}
 	return limit
 }

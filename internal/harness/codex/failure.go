@@ -80,7 +80,7 @@ func adviceOn(status int) string {
 	case status == 0:
 		return "The provider could not be reached, or did not answer in time. Try again"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return "The provider rejected this Agent's key. Replace the key, then deploy again"
+		return "The provider rejected this Agent's key. Replace the key. Redeploy only if the Agent then shows Needs redeploy"
 	case status == http.StatusPaymentRequired:
 		return "This Agent's budget or the provider's credit is spent. Raise it, then try again"
 	case status == http.StatusNotFound:

@@ -26,7 +26,7 @@ func (f runFailure) fault() error {
 	// OpenClaw gives no class to the pause that follows a rejection. The pause
 	// is stored, so it outlasts a deploy with a new key.
 	if strings.Contains(f.Text, "temporarily disabled after a provider auth/billing failure") {
-		return talk.Failure("The provider rejected this Agent's key a moment ago, so its calls are paused for up to 10 minutes. Check the key and the account's credit, then try again").Because(cause)
+		return talk.Failure("The provider rejected this Agent's key a moment ago, so OpenClaw pauses its calls for up to 10 minutes, even with a new key. Check the key and the account's credit, then try again").Because(cause)
 	}
 	return talk.Failure(cmp.Or(advice(f.Detail.Reason), advice(f.Kind), advice(classFromCodex(f.Text)), "The Agent could not answer. Its Logs tab says why")).Because(cause)
 }
@@ -52,7 +52,7 @@ func classFromCodex(text string) string {
 func advice(class string) string {
 	switch class {
 	case "auth", "auth_permanent":
-		return "The provider rejected this Agent's key. Replace the key, then deploy again"
+		return "The provider rejected this Agent's key. Replace the key. Redeploy only if the Agent then shows Needs redeploy"
 	case "billing":
 		return "The provider's account is out of credit. Add credit, then try again"
 	case "model_not_found":
