@@ -137,7 +137,8 @@ type Summary struct {
 	UpdatedAt time.Time
 }
 
-// Unfinished lists actor's latest drafts of new Agents in a Namespace.
+// Unfinished lists actor's latest drafts of new Agents in a Namespace. One that is
+// being deployed is left out: it waits for nobody, and is listed as its Agent.
 func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceID string) ([]Summary, error) {
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return nil, err
@@ -148,6 +149,7 @@ func (s *Service) Unfinished(ctx context.Context, actor access.Actor, namespaceI
 		return Summary{form.ID, name, form.Draft.Provider, form.UpdatedAt}, err
 	}, selectForms+`
 		WHERE author_id = ? AND namespace_id = ? AND sealed_form IS NOT NULL AND agent_id IS NULL
+		  AND NOT EXISTS (SELECT 1 FROM draft_stages WHERE draft_id = drafts.id AND stage = ?)
 		ORDER BY updated_at DESC LIMIT ?`,
-		actor.ID, namespaceID, db.DefaultLimit)
+		actor.ID, namespaceID, StageProvisioning, db.DefaultLimit)
 }

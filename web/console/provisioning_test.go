@@ -64,6 +64,7 @@ func TestDeployNowEndsAtTheRunningVersionHoweverOftenItIsSubmitted(t *testing.T)
 	s, p := newProvisioning(t)
 	stale := p.secondTab()
 	stale.Fill(agentName, "Triage").Fill(apiKey, apptest.Key).Choose("Model", gpt.Name)
+	staleList := p.secondTab().Fill(agentName, "Triage").Press("Reload repository choices").Open("/agents")
 	p.run(func() {
 		var replies sync.WaitGroup
 		for range 3 {
@@ -76,7 +77,7 @@ func TestDeployNowEndsAtTheRunningVersionHoweverOftenItIsSubmitted(t *testing.T)
 			})
 		}
 		replies.Wait()
-		assert.Equal(t, http.StatusConflict, p.secondTab().Open("/agents").Press("Discard draft").Status)
+		assert.Equal(t, http.StatusConflict, staleList.Press("Discard draft").Status)
 	})
 
 	created := p.shownAgent()
@@ -156,4 +157,18 @@ func TestTheWorkerAuthorizesAgainAndNeverSavesQuietly(t *testing.T) {
 	}
 	assert.Contains(t, p.Reload().Text("#provisioning-failure"), "permission “operate”")
 	assert.Equal(t, afterSource, s.holdings())
+}
+
+func TestADraftIsNotListedAsUnfinishedWhileItIsDeployedButIsAgainIfThatFails(t *testing.T) {
+	t.Parallel()
+	s, p := newProvisioning(t)
+	s.Runtime.BehaveOnce(harnesstest.Behavior{ExitAtStart: "no"})
+	list := p.secondTab()
+
+	p.run(func() {
+		assert.Contains(t, list.Open("/agents").Text("#results"), "Triage")
+		assert.False(t, list.Has("#drafts"))
+	})
+
+	assert.Contains(t, list.Reload().Text("#drafts"), "Triage")
 }
