@@ -107,7 +107,7 @@ func (d consoleDoor) retry(agentID string) { d.tab.Open("/agents/" + agentID).Pr
 
 func (d consoleDoor) purge(agentID string) {
 	if d.tab.Open("/trash").Has(".failure") {
-		d.tab.Press("Retry purge")
+		d.tab.Press("Retry deletion")
 	} else {
 		d.tab.Press("#purge-" + agentID + "-confirm")
 	}

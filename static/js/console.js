@@ -40,6 +40,16 @@ function moveOn() {
   if (nextPage && pending.size === 0) location.replace(nextPage);
 }
 
+// Where the tabs scroll, the current one is brought into view, again if the window's width changes.
+const tab = document.querySelector(".tabs > [aria-current]");
+if (tab?.parentElement) {
+  const row = tab.parentElement;
+  new ResizeObserver(() => {
+    const box = tab.getBoundingClientRect();
+    row.scrollLeft += box.left - row.getBoundingClientRect().left - (row.clientWidth - box.width) / 2;
+  }).observe(row);
+}
+
 // Back may show a page as it was left, in the middle of a request.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 

@@ -321,7 +321,7 @@ func concerns(v OverviewView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, ". Berth now starts it with the release that it pins, and has not checked its settings with that one. Deploy it again to check them.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, ". Berth now starts it with the release that it pins, and has not checked its settings with that one. Redeploy it to check them.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

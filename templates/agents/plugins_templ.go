@@ -280,7 +280,7 @@ func editRow(v Settings, section, lead string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.MayUpdate {
-			templ_7745c5c3_Err = ui.Action("edit", ui.To(ctx).Agent(v.Agent.ID, "/edit", "section", section), "primary", "Edit").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Action("edit", ui.To(ctx).Agent(v.Agent.ID, "/edit", "section", section), "", "Edit").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

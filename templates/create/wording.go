@@ -2,7 +2,6 @@ package create
 
 import (
 	"berth/internal/creation"
-	"berth/internal/draft"
 	"berth/templates/ui"
 )
 
@@ -55,23 +54,4 @@ func (v *View) checkLabel() string {
 		return "Check credential registration"
 	}
 	return "Check what was saved"
-}
-
-var neededLabels = map[draft.Field]string{
-	draft.FieldName: "A name", draft.FieldBaseURL: "A base URL", draft.FieldKey: "An API key",
-	draft.FieldSource: "A Credential Source", draft.FieldAccount: "An issued account",
-	draft.FieldSecret: "A Secret with the API key", draft.FieldModel: "A model", draft.FieldManualModel: "A model",
-}
-
-func (v *View) neededLabel(field draft.Field) string {
-	switch {
-	case field == v.CredentialField && v.Draft.Method == draft.ChatGPT:
-		return "A ChatGPT sign-in"
-	case field == v.CredentialField && v.Draft.Method == draft.AccessToken:
-		return "A token"
-	}
-	if name, ok := field.Binding(); ok {
-		return "A Secret for " + name
-	}
-	return neededLabels[field]
 }

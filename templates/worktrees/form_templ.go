@@ -93,7 +93,7 @@ func Form(frame ui.Frame, v FormView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Worktrees</a><h2>New worktree</h2></div>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Worktrees</a><h2>Create worktree</h2></div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -147,13 +147,13 @@ func Form(frame ui.Frame, v FormView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					base := v.field("baseBranch", "Base branch", v.Typed.BaseBranch, "Optional. Leave it empty to begin from the default branch.")
+					base := v.field("baseBranch", "Base branch (optional)", v.Typed.BaseBranch, "Leave it empty to begin from the default branch.")
 					base.Code = true
 					templ_7745c5c3_Err = ui.TextInput(base).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Prose(v.field("task", "First prompt", v.Typed.Task, "Optional. The Agent begins on it as soon as the worktree is ready.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Prose(v.field("task", "First prompt (optional)", v.Typed.Task, "The Agent begins on it as soon as the worktree is ready.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -187,7 +187,7 @@ func Form(frame ui.Frame, v FormView) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = agents.Tab(frame, ui.Head{Title: "New worktree", Refused: len(v.Problems) > 0}, v.Header, tab, to.Agent(id, "/header/events")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = agents.Tab(frame, ui.Head{Title: "Create worktree", Refused: len(v.Problems) > 0}, v.Header, tab, to.Agent(id, "/header/events")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

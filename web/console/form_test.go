@@ -165,3 +165,16 @@ func TestAViewerGetsNoForm(t *testing.T) {
 	assert.Contains(t, f.Text("main"), "permission “create”")
 	assert.False(t, f.Has("#agent-form"))
 }
+
+func TestTheSummaryDoesNotCallARefusedFormComplete(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Agent("Triage")
+	f := s.emptyForm(s.Admin)
+	f.Fill(agentName, "Triage").Fill(apiKey, apptest.Key).Choose("Model", gpt.Name)
+
+	assert.Contains(t, f.refused(), "already named")
+
+	assert.NotContains(t, f.Text("#needed"), "Nothing is missing")
+	assert.Equal(t, []string{"#name"}, attributes(f.Find("#needed a"), "href"))
+}

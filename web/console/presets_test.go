@@ -22,7 +22,7 @@ func TestAPresetIsCreatedEditedAndDeletedInTheConsole(t *testing.T) {
 	require.Equal(t, "<b>&", tab.Text("h1"), "the example can be saved as it is")
 	use := "/console/agents/new?preset=" + s.column(`SELECT id FROM presets WHERE name = '<b>&'`)[0] + "&namespace=" + s.Namespace
 
-	tab.Fill("Description", "Sorts issues").Fill("Template", typedTemplate).Press("Save Preset")
+	tab.Fill("Description (optional)", "Sorts issues").Fill("Template", typedTemplate).Press("Save Preset")
 	assert.Equal(t, http.StatusUnprocessableEntity, tab.Status)
 	assert.Contains(t, tab.Error("Template"), `agent.name uses the variable "who"`)
 	assert.Equal(t, typedTemplate, tab.Value("Template"))
@@ -40,14 +40,14 @@ func TestAStaleSaveOfAPresetShowsTheOtherChangeAndKeepsItsOwn(t *testing.T) {
 	s := newSite(t)
 	first := s.Browser(s.Admin).Open("/presets/" + s.Preset("Triage", "{}").ID)
 	second := first.Duplicate()
-	first.Fill("Description", "Theirs").Press("Save Preset")
+	first.Fill("Description (optional)", "Theirs").Press("Save Preset")
 
 	second.Fill("Template", "{agent: {name: 'Mine'}}").Press("Save Preset")
 	assert.Contains(t, second.Text("#conflict"), "-Description: Theirs")
 	assert.Equal(t, "{agent: {name: 'Mine'}}", second.Value("Template"))
-	assert.Equal(t, "Theirs", first.Reload().Value("Description"))
+	assert.Equal(t, "Theirs", first.Reload().Value("Description (optional)"))
 
-	first.Fill("Description", "Later").Press("Save Preset")
+	first.Fill("Description (optional)", "Later").Press("Save Preset")
 	assert.Contains(t, second.Press("Save mine instead").Text("#conflict"), "-Description: Later")
 	second.Press("Save mine instead")
 	assert.Contains(t, first.Reload().Value("Template"), `"Mine"`)

@@ -33,7 +33,7 @@ func (p principalPages) add(r *request) error {
 	if err != nil {
 		return p.renderList(r, err)
 	}
-	return r.done("Added “"+added.Name+"”", r.links().Page(p.listPath(r)+"/"+added.ID))
+	return r.done("Added the "+sharing.NounOf(p.kind)+" “"+added.Name+"”", r.links().Page(p.listPath(r)+"/"+added.ID))
 }
 
 func (p principalPages) show(r *request) error { return p.render(r, answer{}) }
@@ -63,7 +63,7 @@ func (p principalPages) remove(r *request) error {
 	if err := r.app.IAM.RemovePrincipal(r.ctx, r.actor, r.home(), p.kind, r.id()); err != nil {
 		return err
 	}
-	return r.done("Deleted it, with its Roles", r.links().Page(p.listPath(r)))
+	return r.done("Deleted the "+sharing.NounOf(p.kind), r.links().Page(p.listPath(r)))
 }
 
 func (p principalPages) listPath(r *request) string {

@@ -123,7 +123,10 @@ func (r *request) submitRepository(form *repositories.Form, save func(repository
 	if err != nil {
 		return r.renderRepositoryForm(*form, err)
 	}
-	return r.done("Saved the repository “"+saved.Ref+"”", r.links().Repository(saved.ID, ""))
+	if form.ID != "" {
+		return r.done("Saved the repository", r.links().Repository(saved.ID, ""))
+	}
+	return r.done("Registered the repository “"+saved.Ref+"”", r.links().Repository(saved.ID, ""))
 }
 
 func (r *request) renderRepositoryForm(form repositories.Form, refusal error) error {

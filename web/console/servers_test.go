@@ -18,14 +18,14 @@ func TestAnMCPServerIsRegisteredEditedAndDeletedWithoutJavaScript(t *testing.T) 
 	s.Secret("Notes token", "notes-token")
 	tab := s.Browser(s.Admin).Open("/mcp-servers")
 
-	tab.Fill("Server name", " @acme/notes.v2 ").Fill("URL", notes.URL).Fill("Secret (optional)", "token").Press("Register MCP server")
-	assert.Contains(t, tab.Error("Secret (optional)"), "No Secret here has that name")
-	tab.Fill("Secret (optional)", "").Press("Register MCP server")
+	tab.Fill("Server name", " @acme/notes.v2 ").Fill("URL", notes.URL).Fill("Token Secret (optional)", "token").Press("Register MCP server")
+	assert.Contains(t, tab.Error("Token Secret (optional)"), "No Secret here has that name")
+	tab.Fill("Token Secret (optional)", "").Press("Register MCP server")
 	require.Equal(t, "@acme/notes.v2", tab.Text("h1"))
 	assert.Contains(t, tab.Follow("List tools").Text("#tools"), "needs a token")
 
-	tab.Fill("Secret (optional)", "notes TOKEN").Press("Save MCP server")
-	assert.Equal(t, "Notes token", tab.Value("Secret (optional)"))
+	tab.Fill("Token Secret (optional)", "notes TOKEN").Press("Save MCP server")
+	assert.Equal(t, "Notes token", tab.Value("Token Secret (optional)"))
 	assert.Contains(t, tab.Follow("List tools").Text("#tools"), "<b>Finds</b>")
 	assert.Contains(t, tab.Press("Delete MCP server").Text("main"), "No MCP servers yet")
 }
@@ -44,7 +44,7 @@ func TestAnMCPServersPageOffersOnlyWhatItsViewerMayDo(t *testing.T) {
 	assert.Equal(t, "Triage", tab.Text("#uses li"))
 	assert.False(t, tab.Has("#delete, #tools-pending"))
 	assert.Equal(t, "Renamed", tab.Fill("Server name", "Renamed").Press("Save MCP server").Text("h1"))
-	assert.Contains(t, tab.Fill("Secret (optional)", "Payroll").Press("Save MCP server").Error("Secret (optional)"), "operate")
+	assert.Contains(t, tab.Fill("Token Secret (optional)", "Payroll").Press("Save MCP server").Error("Token Secret (optional)"), "operate")
 	assert.False(t, tab.Open("/mcp-servers").Has("#register"))
 	assert.False(t, s.Browser(s.person(access.Viewer)).Open("/mcp-servers/"+notes.ID).Has("#edit"))
 }

@@ -133,7 +133,7 @@ func TestTheAuthenticationTabShowsWhatRunsBesideWhatIsSaved(t *testing.T) {
 
 	assert.Equal(t, "Next key", tab.Reload().Text("#bound dd a"))
 	assert.Equal(t, "Key of Triage", tab.Text("#in-use dd a"))
-	assert.True(t, tab.Press("Change").Has("#agent-form"))
+	assert.True(t, tab.Press("Edit").Has("#agent-form"))
 }
 
 func TestRecentEventsTellAViewerOfChangesAndOfNothingElse(t *testing.T) {
@@ -152,6 +152,17 @@ func TestRecentEventsTellAViewerOfChangesAndOfNothingElse(t *testing.T) {
 
 	assert.Equal(t, []string{"Stopped", "Saved SOUL.md", "Settings edited", "Deploy of Version 1", "Created"}, tab.Texts("#recent li > :first-child"))
 	assert.Contains(t, tab.Text("#recent li:first-child"), s.Admin.Name)
+}
+
+func TestRecentEventsSayWhoRestoredAndTransferredAnAgent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	a, heir := s.Agent("Triage"), s.person(access.Member)
+	s.DeleteAgent(a.ID)
+	tab := s.Browser(s.Admin).Open("/trash").Follow("Restore").Press("Restore Agent")
+	require.NoError(t, s.IAM.Transfer(t.Context(), s.Admin, access.Agent(s.Namespace, a.ID), heir.ID))
+
+	assert.Equal(t, []string{"Ownership transferred", "Restored from the trash", "Created"}, tab.Reload().Texts("#recent li > :first-child"))
 }
 
 func TestAnOwnerFollowsTheirFinishedDeletionWithoutARefusalOnRecord(t *testing.T) {

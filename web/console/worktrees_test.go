@@ -35,17 +35,17 @@ func TestWorktreesWorkWithoutJavaScriptAndKeepWhatWasTyped(t *testing.T) {
 		return tab.Reload()
 	}
 
-	tab := board.Duplicate().Follow("New worktree").Fill("Base branch", "two words").Fill("First prompt", task).Fill("Worktree name", name).Press("Create worktree")
+	tab := board.Duplicate().Follow("Create worktree").Fill("Base branch (optional)", "two words").Fill("First prompt (optional)", task).Fill("Worktree name", name).Press("Create worktree")
 	assert.Equal(t, http.StatusUnprocessableEntity, tab.Status)
-	assert.Contains(t, tab.Error("Base branch"), "with no spaces")
-	assert.Equal(t, []string{name, task}, []string{tab.Value("Worktree name"), tab.Value("First prompt")})
-	assert.Contains(t, created(tab.Fill("Base branch", "mian")).Error("Base branch"), "has no branch “mian”")
+	assert.Contains(t, tab.Error("Base branch (optional)"), "with no spaces")
+	assert.Equal(t, []string{name, task}, []string{tab.Value("Worktree name"), tab.Value("First prompt (optional)")})
+	assert.Contains(t, created(tab.Fill("Base branch (optional)", "mian")).Error("Base branch (optional)"), "has no branch “mian”")
 
 	s.SetScripts(repo.ID, "echo '<script>no such package'; exit 3", "")
-	assert.Equal(t, "<script>no such package", created(tab.Fill("Base branch", "")).Text("#problems pre"))
+	assert.Equal(t, "<script>no such package", created(tab.Fill("Base branch (optional)", "")).Text("#problems pre"))
 	assert.Contains(t, board.Reload().Text("#board .notice"), "failed with status 3")
 	tab = board.Duplicate().Follow("Open the form as you left it")
-	assert.Equal(t, []string{name, task[1:]}, []string{tab.Value("Worktree name"), tab.Value("First prompt")})
+	assert.Equal(t, []string{name, task[1:]}, []string{tab.Value("Worktree name"), tab.Value("First prompt (optional)")})
 
 	s.SetScripts(repo.ID, `echo '<img src=x>' >'<b>.html'`, "")
 	assert.Equal(t, name, created(tab).Text("#worktree-heading h2"))

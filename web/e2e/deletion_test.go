@@ -83,10 +83,10 @@ func TestScreensForDeletingAreAccessible(t *testing.T) {
 	p.clickAt(`document.getElementById(%s)`, "purge-"+stuck.ID+"-open")
 	p.inspect("trash-purge")
 	p.click("Delete permanently")
-	p.see("Purge blocked")
+	p.see("Deletion blocked")
 	p.inspect("trash-full")
 	mend()
-	p.click("Retry purge")
+	p.click("Retry deletion")
 	p.await(`!document.getElementById(%s)`, stuck.ID)
 
 	_, err := site.Agents.Update(t.Context(), site.Admin, site.Namespace, site.Agent("Successor").ID, agent.Patch{Name: &a.Name})

@@ -116,3 +116,16 @@ func TestScreensOfKeysInUseAreAccessible(t *testing.T) {
 	p.see("Saved the key policy")
 	p.inspect("namespace-key-policy")
 }
+
+func TestAnAgentsTabsKeepToOneRowWithTheCurrentOneInView(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{})
+	p := signedIn(t, site, site.URL, "/agents/"+site.Agent("Triage").ID+"/access")
+
+	for _, size := range []viewport{{"laptop", 1200, 800}, narrow} {
+		p.resize(size)
+
+		require.Equal(t, 1, read[int](p, `new Set([...document.querySelectorAll(".tabs a")].map((tab) => tab.offsetTop)).size`), size.name)
+		p.await(`document.querySelector(".tabs [aria-current]").getBoundingClientRect().right <= innerWidth`)
+	}
+}

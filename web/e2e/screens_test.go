@@ -182,7 +182,7 @@ func TestScreensOfAnAgentAreAccessible(t *testing.T) {
 	p.inspect("agent-failed")
 
 	site.Provider.Script(providertest.Status(http.StatusServiceUnavailable))
-	p.click("Deploy again")
+	p.click("Redeploy")
 	p.see("Check again")
 	p.inspect("agent-warning")
 	p.click("Check again")
@@ -295,4 +295,16 @@ func TestOnAPhoneTheSectionsAreBehindAMenu(t *testing.T) {
 	p.click("Secrets")
 	p.seeIn("h1", "Secrets")
 	assert.NotContains(t, p.text(), "Credential Sources")
+}
+
+func TestInALowWindowTheSidebarScrollsToSignOut(t *testing.T) {
+	t.Parallel()
+	site := webtest.New(t, webtest.Options{})
+	p := signedIn(t, site, site.URL, emptyForm())
+	p.resize(viewport{"low", 1280, 480})
+
+	assert.True(t, read[bool](p, `((sidebar) => {
+		sidebar.scrollTop = sidebar.scrollHeight;
+		return sidebar.querySelector(".account button").getBoundingClientRect().bottom <= innerHeight;
+	})(document.querySelector(".sidebar-inner"))`))
 }

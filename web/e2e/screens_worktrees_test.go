@@ -30,15 +30,15 @@ func TestScreensOfWorktreesAreAccessibleAndLive(t *testing.T) {
 	p.inspect("worktrees-empty")
 
 	site.SetScripts(repo.ID, `echo 'Installing packages'; until [ -e ~/go ]; do sleep 0.1; done; echo 'error: left-pad@9 was not found'; exit 1`, "")
-	p.click("New worktree")
+	p.click("Create worktree")
 	p.fill("Worktree name", name)
-	p.fill("First prompt", task)
+	p.fill("First prompt (optional)", task)
 	p.click("Create worktree")
 	p.seeIn("#worktree-standing", "Installing packages")
 	p.inspect("worktree-creating")
 	site.Shell(a.ID, `touch ~/go`)
 	p.seeIn("#problems", "left-pad@9 was not found")
-	require.Equal(t, []string{name, task}, []string{p.value("Worktree name"), p.value("First prompt")})
+	require.Equal(t, []string{name, task}, []string{p.value("Worktree name"), p.value("First prompt (optional)")})
 	p.inspect("worktree-form-failed")
 
 	site.SetScripts(repo.ID, `sed -i 's/5 \* time.Minute/time.Hour/' session.go; git mv NOTES NOTES.md; git commit -qam Fix; printf 'a\0' >logo.png; seq 9000 >data.csv`,

@@ -74,9 +74,9 @@ func pushFromAWorktree(t *testing.T, harness string) {
 	p.see("Open chat")
 
 	p.click("Worktrees")
-	p.click("New worktree")
+	p.click("Create worktree")
 	p.fill("Worktree name", "Greeting")
-	p.fill("First prompt", task)
+	p.fill("First prompt (optional)", task)
 	openAI.Script(providertest.Shell(`echo 'Hello from Wren' >>README.md && git commit -qam Greet && git push`), providertest.Text("Pushed it"))
 	p.click("Create worktree")
 	p.seeIn(".turn[data-state=answered] .reply", "Pushed it")

@@ -27,8 +27,8 @@ type Change struct {
 	requestID string
 }
 
-// Recent returns who lately created, edited, deployed or stopped an Agent, newest
-// first. Refusals, chats and grants stay with the administrators.
+// Recent returns who lately created, edited, deployed, stopped, restored or transferred
+// an Agent, newest first. Refusals, chats and grants stay with the administrators.
 func (s *Service) Recent(ctx context.Context, actor access.Actor, a agent.Agent) ([]Change, error) {
 	if err := s.Access.Require(ctx, actor, access.Read, access.Agent(a.NamespaceID, a.ID)); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (s *Service) Recent(ctx context.Context, actor access.Actor, a agent.Agent)
 	}, `
 		SELECT at, actor_name, action, iif(action IN ('deploy', ?5), detail, ''), request_id
 		FROM audit_events INDEXED BY audit_events_by_target
-		WHERE target_id IN (?2, ?3) AND action IN ('create', 'update', 'deploy', 'stop', ?5) AND at >= ?4
+		WHERE target_id IN (?2, ?3) AND action IN ('create', 'update', 'deploy', 'stop', 'restore', 'transfer', ?5) AND at >= ?4
 		  AND namespace_id = ?1 AND outcome = 'succeeded' AND (target_id = ?2 OR action = 'update')
 		ORDER BY id DESC LIMIT ?6`,
 		a.NamespaceID, a.ID, a.ConfigurationID, since, editor.SaveAction, recentLimit)
