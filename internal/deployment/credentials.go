@@ -3,7 +3,6 @@ package deployment
 import (
 	"context"
 
-	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/configuration"
 	"berth/internal/gateway"
@@ -61,16 +60,4 @@ func (r *rollout) route(ctx context.Context, spec harness.Spec) (_ harness.Spec,
 	spec.Model.BaseURL = gateway.BaseURL(r.placement.BerthURL, spec.Model)
 	spec.ModelKey, err = r.Gateway.Issue(ctx, r.agent.ID, sourceID)
 	return spec, err
-}
-
-// callModel makes one minimal call with the version's credential. A typed address
-// is reached as far as whoever deployed the version can now.
-func (r *rollout) callModel(ctx context.Context) error {
-	switch auth := r.version.HarnessAuth; {
-	case auth.Is(agent.MethodSource):
-		return r.Agents.Sources.Try(ctx, r.agent.Principal(), r.agent.NamespaceID, auth.SourceID, r.spec.Model)
-	case auth.Is(agent.MethodAccessToken):
-		return r.Agents.Sources.TryAccessToken(ctx, r.spec.AccessToken, r.spec.Model.Model)
-	}
-	return r.Connections.Try(ctx, access.Actor{ID: r.version.CreatedBy}, r.spec.Model, r.spec.ModelKey)
 }

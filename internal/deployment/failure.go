@@ -9,8 +9,6 @@ import (
 	"berth/internal/fault"
 )
 
-const logTailLines = 30
-
 // isFailure tells a rollout that went wrong from one that was cut short. Its
 // job tries again after an outage of the database or the cluster.
 func isFailure(ctx context.Context, err error) bool {
@@ -67,14 +65,6 @@ func (r *rollout) cleanUp(ctx context.Context, launched bool) error {
 func (s *Service) recordFailure(ctx context.Context, agentID, reason string) error {
 	s.Agents.Notify(ctx, agentID)
 	return s.DB.Exec(ctx, `UPDATE agents SET failure = ? WHERE id = ?`, reason, agentID)
-}
-
-func (s *Service) logTail(ctx context.Context, agentID string) []string {
-	page, err := s.Driver.Logs(ctx, agentID, "")
-	if err != nil {
-		s.Log.WarnContext(ctx, "logs not read", "agent", agentID, "error", err)
-	}
-	return page.Lines[max(0, len(page.Lines)-logTailLines):]
 }
 
 // Explain words a failure for someone who has no request ID in front of them.

@@ -65,19 +65,6 @@ func (s *Service) recordLaunch(ctx context.Context, v Version, given launch, gen
 	return s.recordFailure(ctx, v.AgentID, "")
 }
 
-func (s *Service) recordStopped(ctx context.Context, agentID string) error {
-	if err := s.Gateway.Revoke(ctx, agentID); err != nil {
-		return err
-	}
-	if err := s.Agents.RevokeToken(ctx, agentID); err != nil {
-		return err
-	}
-	if err := s.DB.Exec(ctx, `DELETE FROM launches WHERE agent_id = ?`, agentID); err != nil {
-		return err
-	}
-	return s.DB.Exec(ctx, `UPDATE agents SET desired_state = 'stopped', failure = '' WHERE id = ?`, agentID)
-}
-
 func (s *Service) launchedRevision(ctx context.Context, agentID string) (string, error) {
 	return db.Get(ctx, s.DB, nil, db.Column[string], `SELECT revision_id FROM launches WHERE agent_id = ?`, agentID)
 }
