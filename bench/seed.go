@@ -191,7 +191,7 @@ func (s *seeder) addAgent(ctx context.Context, n int) error {
 		return err
 	}
 	made, err := s.Agents.Create(ctx, s.admin.Actor, s.namespaceID, agent.Input{
-		Name: name, ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: agent.KeyFrom(s.namespaceID, key.ID)},
+		Name: name, ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodAPIKey, Source: new(secret.RefTo(s.namespaceID, key.ID))}},
 	})
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func provision(t *testing.T, site *webtest.Site, secretID string) string {
 	job, err := site.Provisionings.Start(t.Context(), site.Admin, site.Namespace, provisioning.Request{
 		RequestID: secretID, Name: secretID,
 		Configuration: configuration.Input{Kind: configuration.KindAgent, Values: apptest.Values()},
-		Options:       agent.Options{HarnessAuth: agent.KeyFrom(site.Namespace, secretID)},
+		Options:       agent.Options{HarnessAuth: apptest.KeyFrom(site.Namespace, secretID)},
 	})
 	require.NoError(t, err)
 	site.Await(job.ID, "the job to end", func() bool {

@@ -82,8 +82,8 @@ func TestARefusedCreateNamesItsFieldsAndSavesNothing(t *testing.T) {
 		{agent.Input{ConfigurationID: configID}, fault.InvalidRequest, "/name"},
 		{agent.Input{Name: "Triage"}, fault.InvalidRequest, "/configurationId"},
 		{agent.Input{Name: "Triage", ConfigurationID: "cfg_gone"}, fault.NotFound, "/configurationId"},
-		{with(agent.Options{HarnessAuth: agent.KeyFrom(elsewhere.ID, foreign.ID)}), fault.InvalidRequest, "/harnessAuth/source/namespaceId"},
-		{with(agent.Options{HarnessAuth: agent.KeyFrom(b.Namespace, foreign.ID)}), fault.NotFound, "/harnessAuth/source"},
+		{with(agent.Options{HarnessAuth: apptest.KeyFrom(elsewhere.ID, foreign.ID)}), fault.InvalidRequest, "/harnessAuth/source/namespaceId"},
+		{with(agent.Options{HarnessAuth: apptest.KeyFrom(b.Namespace, foreign.ID)}), fault.NotFound, "/harnessAuth/source"},
 		{with(agent.Options{ExecutionMode: "remote"}), fault.InvalidRequest, "/executionMode"},
 		{with(agent.Options{InitialFiles: workspace.Files{"../x": ""}}), fault.InvalidRequest, "/initialWorkspaceFiles/..~1x"},
 		{with(agent.Options{WorkspaceDefaultsID: "stale"}), fault.ResourceConflict, "/workspaceDefaultsId"},
@@ -105,7 +105,7 @@ func TestASecretDeletedWhileAnAgentIsCreatedWithItNeverDangles(t *testing.T) {
 		var race sync.WaitGroup
 		race.Go(func() {
 			_, createErr = b.Agents.Create(t.Context(), b.Admin, b.Namespace,
-				agent.Input{Name: name, ConfigurationID: configID, Options: agent.Options{HarnessAuth: agent.KeyFrom(b.Namespace, key.ID)}})
+				agent.Input{Name: name, ConfigurationID: configID, Options: agent.Options{HarnessAuth: apptest.KeyFrom(b.Namespace, key.ID)}})
 		})
 		race.Go(func() { deleteErr = b.Secrets.Delete(t.Context(), b.Admin, b.Namespace, key.ID) })
 		race.Wait()
@@ -126,7 +126,7 @@ func TestSwappingTheKeyOfAnAgentThatNeverRanDropsItsGrant(t *testing.T) {
 	a := b.Agent("Triage")
 	require.NoError(t, b.Agents.Grant(t.Context(), b.Admin, a))
 
-	_, err := b.Agents.Update(t.Context(), b.Admin, b.Namespace, a.ID, agent.Patch{HarnessAuth: new(agent.KeyFrom(b.Namespace, b.Secret("New", apptest.Key).ID))})
+	_, err := b.Agents.Update(t.Context(), b.Admin, b.Namespace, a.ID, agent.Patch{HarnessAuth: new(apptest.KeyFrom(b.Namespace, b.Secret("New", apptest.Key).ID))})
 	require.NoError(t, err)
 
 	_, _, err = b.Secrets.Open(t.Context(), a.Principal(), b.Namespace, a.HarnessAuth.SecretID())

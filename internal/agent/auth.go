@@ -36,11 +36,6 @@ type HarnessAuth struct {
 	SourceID string      `json:"sourceId,omitempty"`
 }
 
-// KeyFrom uses a Secret as the model key.
-func KeyFrom(namespaceID, secretID string) *HarnessAuth {
-	return &HarnessAuth{Method: MethodAPIKey, Source: new(secret.RefTo(namespaceID, secretID))}
-}
-
 // Through uses a Credential Source.
 func Through(sourceID string) *HarnessAuth {
 	return &HarnessAuth{Method: MethodSource, SourceID: sourceID}

@@ -168,7 +168,7 @@ func TestNoReferenceCrossesNamespaces(t *testing.T) {
 	require.NoError(t, err)
 
 	for claimed, code := range map[string]fault.Code{other.ID: fault.InvalidRequest, b.Namespace: fault.NotFound} {
-		auth, bindings := agent.KeyFrom(claimed, key.ID), configuration.BindSecrets(claimed, map[string]string{"TOKEN": key.ID})
+		auth, bindings := apptest.KeyFrom(claimed, key.ID), configuration.BindSecrets(claimed, map[string]string{"TOKEN": key.ID})
 		faulttest.Require(t, errorOf(admin.create(a.ConfigurationID, auth)), code)
 		faulttest.Require(t, admin.edit(a, agent.Patch{HarnessAuth: &auth}), code)
 		faulttest.Require(t, errorOf(admin.configure(bindings)), code)

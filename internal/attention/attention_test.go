@@ -88,7 +88,7 @@ func TestADeployThatWasStoppedIsNoFailure(t *testing.T) {
 func TestAProvisioningThatUndidItselfIsAnnouncedOnce(t *testing.T) {
 	f := newFixture(t)
 	provision := func(key string) {
-		f.Provision(apptest.Request("Triage", apptest.Values(), agent.KeyFrom(f.Namespace, f.Secret(key, key).ID)))
+		f.Provision(apptest.Request("Triage", apptest.Values(), apptest.KeyFrom(f.Namespace, f.Secret(key, key).ID)))
 	}
 
 	provision("sk-wrong-5b1e77c0")

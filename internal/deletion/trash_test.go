@@ -129,7 +129,7 @@ func TestARestoreDropsWhatHasGoneAndSaysSo(t *testing.T) {
 		assert.Equal(t, http.StatusOK, c.Browser(c.Admin).Open("/agents/"+id+page).Status, page)
 	}
 	_, err = c.Agents.Update(ctx, c.Admin, c.Namespace, id, agent.Patch{
-		HarnessAuth: new(agent.KeyFrom(c.Namespace, c.Secret("New key", apptest.Key).ID)), RepositoryAccess: &repository.Access{},
+		HarnessAuth: new(apptest.KeyFrom(c.Namespace, c.Secret("New key", apptest.Key).ID)), RepositoryAccess: &repository.Access{},
 	})
 	require.NoError(t, err)
 	assert.Nil(t, c.Deploy(id).Error)

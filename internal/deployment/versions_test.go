@@ -62,7 +62,7 @@ func TestDeployingAndCheckingNeedTheActiveVersionsCredentialToo(t *testing.T) {
 	f := deployed(t)
 	f.StopAgent(f.agent.ID)
 	shared := f.Secret("Shared", "sk-will-be-rejected")
-	require.NoError(t, f.authenticate(agent.KeyFrom(f.Namespace, shared.ID)))
+	require.NoError(t, f.authenticate(apptest.KeyFrom(f.Namespace, shared.ID)))
 	operator := f.Actor("Olu", access.Operator, access.Agent(f.Namespace, f.agent.ID))
 	require.NoError(t, f.Access.Bind(t.Context(), operator.ID, access.SecretUser, access.Secret(f.Namespace, shared.ID)))
 

@@ -96,7 +96,7 @@ func TestAFailureInALaterWaveHaltsTheWavesAfterIt(t *testing.T) {
 	ids := f.running("First", "A", "B", "C", "D", "Last")
 	broken, err := f.Agents.Load(t.Context(), ids[2])
 	require.NoError(t, err)
-	auth := agent.KeyFrom(f.Namespace, f.Secret("Revoked", "sk-revoked").ID)
+	auth := apptest.KeyFrom(f.Namespace, f.Secret("Revoked", "sk-revoked").ID)
 	_, err = f.Agents.Update(t.Context(), f.Admin, f.Namespace, broken.ID, agent.Patch{HarnessAuth: &auth})
 	require.NoError(t, err)
 

@@ -36,7 +36,7 @@ func (s scripted) deploy(values json.RawMessage) {
 	s.agent, err = s.Agents.Create(s.t.Context(), s.Admin, s.Namespace, agent.Input{
 		Name: "Wren", ConfigurationID: s.Configuration(values, nil).ID,
 		Options: agent.Options{
-			HarnessAuth:        agent.KeyFrom(s.Namespace, s.Secret("Key", apptest.Key).ID),
+			HarnessAuth:        apptest.KeyFrom(s.Namespace, s.Secret("Key", apptest.Key).ID),
 			RepositoryAccess:   &repository.Access{DefaultProfile: repository.Read, Repositories: []repository.Choice{{Ref: "api"}}},
 			ManagerPermissions: policy.Rules{"agent_manager": policy.Allow, "create": policy.Allow},
 		},

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/agent"
+	"berth/internal/app/apptest"
 	"berth/internal/compute"
 	"berth/internal/configuration"
 	"berth/internal/fault"
@@ -126,7 +127,7 @@ func TestATemplateSetsEveryPartOfTheForm(t *testing.T) {
 	assert.Equal(t, preset.Rendered{
 		Name: "Помощник bot", Values: json.RawMessage("{}"), SecretBindings: configuration.BindSecrets("ns_1", map[string]string{"TOKEN": "sec_2"}),
 		Options: agent.Options{
-			HarnessAuth: agent.KeyFrom("ns_1", "sec_1"), ExecutionMode: compute.Embedded, NativeAdmin: true,
+			HarnessAuth: apptest.KeyFrom("ns_1", "sec_1"), ExecutionMode: compute.Embedded, NativeAdmin: true,
 			Plugins:      plugin.Selections{"notes": {Enabled: true, Tools: map[string]plugin.Policy{"erase": {Enabled: new(false)}}}},
 			InitialFiles: workspace.Files{"IDENTITY.md": "I am Помощник", "USER.md": ""},
 		},

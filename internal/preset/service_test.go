@@ -75,7 +75,7 @@ func TestAnAgentSavedAsAPresetRendersItsSettingsWithoutItsKey(t *testing.T) {
 	a, err := b.Agents.Create(ctx, b.Admin, b.Namespace, agent.Input{
 		Name: "Triage", ConfigurationID: b.Configuration(json.RawMessage(values), bound).ID,
 		Options: agent.Options{
-			HarnessAuth: agent.KeyFrom(b.Namespace, key.ID), InitialFiles: map[string]string{"USER.md": "Private notes"},
+			HarnessAuth: apptest.KeyFrom(b.Namespace, key.ID), InitialFiles: map[string]string{"USER.md": "Private notes"},
 			Plugins: plugins,
 		},
 	})

@@ -69,7 +69,7 @@ func TestEveryWayToHoldAKeyIsExportedByName(t *testing.T) {
 	require.NoError(t, err)
 	for name, auth := range map[string]*agent.HarnessAuth{
 		"issuedAccount: Team account": {Method: agent.MethodAccessToken, Source: &account.Ref},
-		"secret: Team account":        agent.KeyFrom(s.Namespace, account.ID),
+		"secret: Team account":        apptest.KeyFrom(s.Namespace, account.ID),
 		"type: chatgpt":               agent.Through(s.ChatGPTSource().ID),
 	} {
 		_, err := s.Agents.Create(t.Context(), s.Admin, s.Namespace, agent.Input{

@@ -92,7 +92,7 @@ func TestSendingATokenElsewhereOrForMoreTakesOperateOnIt(t *testing.T) {
 func TestARepositorysTokenIsForTheGitProxyAlone(t *testing.T) {
 	f := newFixture(t, nil)
 	ctx, token, openAI := t.Context(), *f.api.SecretRef, provider.Target{Kind: provider.OpenAI, Model: apptest.OpenAIModel()}
-	_, asKey := f.create("Key", agent.Options{HarnessAuth: agent.KeyFrom(f.Namespace, token.ID)})
+	_, asKey := f.create("Key", agent.Options{HarnessAuth: apptest.KeyFrom(f.Namespace, token.ID)})
 	_, asVariable := f.Configurations.Create(ctx, f.Admin, f.Namespace, configuration.Input{
 		Kind: configuration.KindAgent, Values: apptest.Values(), SecretBindings: configuration.BindSecrets(f.Namespace, map[string]string{"GH_TOKEN": token.ID}),
 	})

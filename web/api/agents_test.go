@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"berth/internal/access"
-	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/configuration"
 	"berth/internal/fault"
@@ -55,7 +54,7 @@ func TestACreateIsRefusedAtTheReferenceThatCannotBeUsed(t *testing.T) {
 		path  string
 	}{
 		"configurationId":       {"cfg_gone", fault.NotFound, "/configurationId"},
-		"harnessAuth":           {agent.KeyFrom(s.Namespace, "sec_gone"), fault.NotFound, "/harnessAuth/source"},
+		"harnessAuth":           {apptest.KeyFrom(s.Namespace, "sec_gone"), fault.NotFound, "/harnessAuth/source"},
 		"executionMode":         {"dedicated", fault.InvalidRequest, "/executionMode"},
 		"initialWorkspaceFiles": {object{"SOUL.md": strings.Repeat("a", workspace.MaxFileSize+1)}, fault.InvalidRequest, "/initialWorkspaceFiles/SOUL.md"},
 	} {

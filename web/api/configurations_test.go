@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"berth/internal/access"
-	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/configuration"
 	"berth/internal/fault"
@@ -59,7 +58,7 @@ func TestEditingAConfigurationNeedsTheKeyOfItsAgents(t *testing.T) {
 	s := newSite(t)
 	member := s.as(access.Member)
 	id := member.Post(s.ns+"/configurations", configurationOf("{}")).Expect(http.StatusCreated).Text("data.id")
-	key := agent.KeyFrom(s.Namespace, s.Secret("Key", "a").ID)
+	key := apptest.KeyFrom(s.Namespace, s.Secret("Key", "a").ID)
 	s.Post(s.ns+"/agents", object{"name": "Triage", "configurationId": id, "harnessAuth": key}).Expect(http.StatusCreated)
 
 	reply := member.Patch(s.ns+"/configurations/"+id, object{"expectedGeneration": 1, "values": apptest.Values()})

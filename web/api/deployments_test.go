@@ -19,7 +19,7 @@ func TestAnAgentGoesFromNothingToAReplyAndStops(t *testing.T) {
 	key := s.Post(s.ns+"/secrets", object{"name": "Key", "value": " " + apptest.Key + "\r\n"}).Text("data.id")
 	config := s.Post(s.ns+"/configurations", configurationOf(endpointValues(s.Provider.URL, apptest.Model))).Text("data.id")
 	id := s.Post(s.ns+"/agents", object{
-		"name": "Triage", "configurationId": config, "harnessAuth": agent.KeyFrom(s.Namespace, key),
+		"name": "Triage", "configurationId": config, "harnessAuth": apptest.KeyFrom(s.Namespace, key),
 		"initialWorkspaceFiles": object{"IDENTITY.md": "\uFEFFI am\r\nan owl"},
 	}).Expect(http.StatusCreated).Text("data.id")
 	path := s.agentPath(id)

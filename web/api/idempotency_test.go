@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/access"
-	"berth/internal/agent"
 	"berth/internal/app/apptest"
 	"berth/internal/fault"
 	"berth/web/api/apitest"
@@ -56,7 +55,7 @@ func TestALinkAndASignInCodeAreRepeatedButNotStoredInTheClear(t *testing.T) {
 func TestAProvisioningHonoursItsKeyBesideItsRequestID(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	request := apptest.Request("Triage", apptest.Values(), agent.KeyFrom(s.Namespace, s.Secret("Key", apptest.Key).ID))
+	request := apptest.Request("Triage", apptest.Values(), apptest.KeyFrom(s.Namespace, s.Secret("Key", apptest.Key).ID))
 	provision := func() apitest.Reply { return s.With(idempotencyKey, "once").Post(s.ns+"/agents/provision", request) }
 
 	first, second := provision().Expect(http.StatusAccepted), provision().Expect(http.StatusAccepted)

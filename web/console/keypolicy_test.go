@@ -16,7 +16,7 @@ func TestReplacingAValueOffersToRedeployOnlyTheAgentsThatHoldIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	source := s.Source("Team", provider.Target{Kind: provider.OpenAI})
-	key := agent.KeyFrom(s.Namespace, source.SecretID())
+	key := apptest.KeyFrom(s.Namespace, source.SecretID())
 	holder := s.agentFrom("Holder", s.Configuration(apptest.Values(), nil), key)
 	behind := s.agentFrom("Behind", s.Configuration(apptest.Values(), nil), agent.Through(source.ID))
 	s.agentFrom("Never deployed", s.Configuration(apptest.Values(), nil), key)

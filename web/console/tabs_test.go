@@ -106,7 +106,7 @@ func TestEachMethodIsDescribedOnBothTabs(t *testing.T) {
 		named, hold string
 	}{
 		{nil, "No key", "No"},
-		{agent.KeyFrom(s.Namespace, key.ID), "API key Team key", "Yes"},
+		{apptest.KeyFrom(s.Namespace, key.ID), "API key Team key", "Yes"},
 		{&agent.HarnessAuth{Method: agent.MethodAccessToken, Source: &key.Ref}, "Service account token Team key", "Yes"},
 		{&agent.HarnessAuth{Method: agent.MethodAccessToken, Source: &account.Ref}, "Issued account Build bot", "Yes"},
 		{agent.Through(source.ID), "Credential Source Team source", "No"},
@@ -129,7 +129,7 @@ func TestTheAuthenticationTabShowsWhatRunsBesideWhatIsSaved(t *testing.T) {
 	tab := s.Browser(s.Admin).Open("/agents/" + a.ID + "/authentication")
 	require.False(t, tab.Has("#in-use"))
 
-	s.rebind(a, agent.KeyFrom(s.Namespace, s.Secret("Next key", apptest.Key).ID))
+	s.rebind(a, apptest.KeyFrom(s.Namespace, s.Secret("Next key", apptest.Key).ID))
 
 	assert.Equal(t, "Next key", tab.Reload().Text("#bound dd a"))
 	assert.Equal(t, "Key of Triage", tab.Text("#in-use dd a"))

@@ -113,7 +113,7 @@ func TestAnAgentBehindTheGatewayUsesAKeyThatItCannotFind(t *testing.T) {
 	site := siteWithCodex(t)
 	source, values := site.Source("Shared", provider.Target{Kind: provider.OpenAI}), apptest.CodexValues(firstModel.ID)
 	kept := site.Provision(apptest.Request("Kept", values, agent.Through(source.ID))).AgentID
-	handed := site.Provision(apptest.Request("Handed", values, agent.KeyFrom(site.Namespace, source.SecretID()))).AgentID
+	handed := site.Provision(apptest.Request("Handed", values, apptest.KeyFrom(site.Namespace, source.SecretID()))).AgentID
 	search := func(agentID string) string {
 		site.Provider.Script(providertest.Shell(fmt.Sprintf(hunt, site.Installation.Dir)))
 		require.Equal(t, providertest.Greeting, site.Say(agentID, "Find your key").Reply)

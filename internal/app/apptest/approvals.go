@@ -13,7 +13,7 @@ func (b *Berth) RunningCodexWith(plugins plugin.Selections) string {
 	created, err := b.Agents.Create(b.tb.Context(), b.Admin, b.Namespace, agent.Input{
 		Name:            "Wren",
 		ConfigurationID: b.Configuration(CodexValues(OpenAIModel()), nil).ID,
-		Options:         agent.Options{HarnessAuth: agent.KeyFrom(b.Namespace, b.Secret("Key of Wren", Key).ID), Plugins: plugins},
+		Options:         agent.Options{HarnessAuth: KeyFrom(b.Namespace, b.Secret("Key of Wren", Key).ID), Plugins: plugins},
 	})
 	require.NoError(b.tb, err)
 	require.Nil(b.tb, b.Deploy(created.ID).Error)

@@ -69,6 +69,11 @@ func (b *Berth) Secret(name, value string) secret.Secret {
 	return created
 }
 
+// KeyFrom uses a Secret as the model key.
+func KeyFrom(namespaceID, secretID string) *agent.HarnessAuth {
+	return &agent.HarnessAuth{Method: agent.MethodAPIKey, Source: new(secret.RefTo(namespaceID, secretID))}
+}
+
 // OpenAIModel is a model that is both in the form's list and on the stand-in.
 func OpenAIModel() string { return provider.OpenAI.Models()[0].ID }
 
@@ -93,7 +98,7 @@ func (b *Berth) Agent(name string) agent.Agent {
 	created, err := b.Agents.Create(b.tb.Context(), b.Admin, b.Namespace, agent.Input{
 		Name:            name,
 		ConfigurationID: b.Configuration(Values(), nil).ID,
-		Options:         agent.Options{HarnessAuth: agent.KeyFrom(b.Namespace, b.Secret("Key of "+name, Key).ID)},
+		Options:         agent.Options{HarnessAuth: KeyFrom(b.Namespace, b.Secret("Key of "+name, Key).ID)},
 	})
 	require.NoError(b.tb, err)
 	return created

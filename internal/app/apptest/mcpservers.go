@@ -26,7 +26,7 @@ func (b *Berth) AgentUsing(name, pluginID string) agent.Agent {
 	created, err := b.Agents.Create(b.tb.Context(), b.Admin, b.Namespace, agent.Input{
 		Name: name, ConfigurationID: b.Configuration(Values(), nil).ID,
 		Options: agent.Options{
-			HarnessAuth: agent.KeyFrom(b.Namespace, b.Secret("Key of "+name, Key).ID),
+			HarnessAuth: KeyFrom(b.Namespace, b.Secret("Key of "+name, Key).ID),
 			Plugins:     plugin.Selections{pluginID: {Enabled: true}},
 		},
 	})

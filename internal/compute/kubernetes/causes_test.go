@@ -65,7 +65,7 @@ func TestAProvisioningThatFindsNoNodeSaysSoAndLeavesNoObject(t *testing.T) {
 		parts.Driver, parts.ReadyTimeout = lateStart{parts.Driver}, time.Millisecond
 	})
 
-	job := s.Provision(apptest.Request("Triage", apptest.Values(), agent.KeyFrom(s.Site.Namespace, s.Secret("Key", apptest.Key).ID)))
+	job := s.Provision(apptest.Request("Triage", apptest.Values(), apptest.KeyFrom(s.Site.Namespace, s.Secret("Key", apptest.Key).ID)))
 
 	require.Equal(t, deployment.Failed, job.Status)
 	assert.Contains(t, job.Error.Message, "No node of the cluster can take the Agent's Pod")

@@ -46,7 +46,7 @@ func TestAProvisioningThatFailsInAPodSaysWhyAndLeavesNoObject(t *testing.T) {
 			s := newTenant(t).serve(kubernetes.Options{Image: c.image})
 			s.Runtime.Behave(harnesstest.Behavior{ExitAtStart: "no such setting"})
 
-			job := s.Provision(apptest.Request("Triage", apptest.Values(), agent.KeyFrom(s.Site.Namespace, s.Secret("Key", apptest.Key).ID)))
+			job := s.Provision(apptest.Request("Triage", apptest.Values(), apptest.KeyFrom(s.Site.Namespace, s.Secret("Key", apptest.Key).ID)))
 
 			require.Equal(t, deployment.Failed, job.Status)
 			assert.Contains(t, job.Error.Message, c.says)
