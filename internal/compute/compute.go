@@ -8,7 +8,9 @@ package compute
 import (
 	"context"
 	"io"
+	"maps"
 	"net"
+	"slices"
 
 	"berth/internal/provider"
 )
@@ -123,6 +125,14 @@ type Command struct {
 	// Each of these may be nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// Process is how a driver runs the command. It goes through env, which looks the
+// program up where it will run and not where Berth is.
+func (c Command) Process() Process {
+	env := map[string]string{"PATH": SearchPath}
+	maps.Copy(env, c.Env)
+	return Process{Command: slices.Concat([]string{"/usr/bin/env", "--"}, c.Args), Env: env}
 }
 
 // LogPage is a bounded run of output lines, oldest first.

@@ -3,12 +3,8 @@ package local
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
-	"maps"
 	"os/exec"
 	"runtime"
-	"slices"
 	"time"
 
 	"berth/internal/compute"
@@ -28,21 +24,13 @@ func (d *Driver) Exec(ctx context.Context, agentID string, command compute.Comma
 	runtime.LockOSThread() // See [child.parent].
 	defer runtime.UnlockOSThread()
 
-	mark := "BERTH_COMMAND=" + rand.Text()
+	mark := proctree.CommandMark()
 	cmd, err := d.startCommand(ctx, agentID, command, mark)
 	if err != nil {
 		return 0, err
 	}
-	processes := proctree.New(mark)
-	processes.Adopt(cmd.Process.Pid)
-	end := func() error { return killAll(context.WithoutCancel(ctx), processes) }
-	defer context.AfterFunc(ctx, func() { _ = end() })() // The second call reports a failure.
-
-	waited := cmd.Wait()
-	if _, exited := errors.AsType[*exec.ExitError](waited); exited || errors.Is(waited, exec.ErrWaitDelay) {
-		waited = nil
-	}
-	return cmd.ProcessState.ExitCode(), cmp.Or(end(), ctx.Err(), waited)
+	err = explainSurvivor(proctree.Wait(ctx, cmd, mark))
+	return cmd.ProcessState.ExitCode(), cmp.Or(err, ctx.Err())
 }
 
 func (d *Driver) startCommand(ctx context.Context, agentID string, command compute.Command, mark string) (*exec.Cmd, error) {
@@ -60,11 +48,7 @@ func (d *Driver) startCommand(ctx context.Context, agentID string, command compu
 		return nil, err
 	}
 
-	env := map[string]string{"PATH": compute.SearchPath}
-	maps.Copy(env, command.Env)
-	// env looks the program up where it will run, which is not where Berth is.
-	process := compute.Process{Command: slices.Concat([]string{"/usr/bin/env", "--"}, command.Args), Env: env}
-	cmd, err := dir.command(confined.sandbox, process, mark, dir.commandsMark(), dir.groupMark(command.Group))
+	cmd, err := dir.command(confined.sandbox, command.Process(), mark, dir.commandsMark(), dir.groupMark(command.Group))
 	if err != nil {
 		return nil, err
 	}

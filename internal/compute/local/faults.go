@@ -95,8 +95,13 @@ func describeProcess(p proctree.Process) string {
 	return fmt.Sprintf("process %d (%s)", p.PID, displayable(p.Name))
 }
 
-func willNotStop(survivors []proctree.Process) error {
+// explainSurvivor words a process that will not stop. Any other error passes unchanged.
+func explainSurvivor(err error) error {
+	survivor, survived := errors.AsType[*proctree.SurvivorError](err)
+	if !survived {
+		return err
+	}
 	return fault.New(fault.DependencyUnavailable,
 		"The Agent's %s will not stop. It may belong to another user or be waiting for a disk. Run “sudo kill -9 %d”, then try again",
-		describeProcess(survivors[0]), survivors[0].PID)
+		describeProcess(survivor.Process), survivor.PID)
 }

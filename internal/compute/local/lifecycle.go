@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"time"
 
 	"berth/internal/compute"
 	"berth/internal/compute/proctree"
 )
-
-// killTimeout is how long a process may survive SIGKILL before it is reported.
-const killTimeout = 10 * time.Second
 
 var errClosed = errors.New("the driver is closed")
 
@@ -88,16 +84,7 @@ func (d *Driver) Stop(ctx context.Context, agentID string) error {
 
 // killAll returns nil once processes are all gone.
 func killAll(ctx context.Context, processes *proctree.Tree) error {
-	patience, cancel := context.WithTimeout(ctx, killTimeout)
-	defer cancel()
-	survivors, err := processes.Kill(patience)
-	switch {
-	case len(survivors) == 0:
-		return err
-	case ctx.Err() != nil:
-		return ctx.Err()
-	}
-	return willNotStop(survivors)
+	return explainSurvivor(processes.Kill(ctx))
 }
 
 // Observe implements [compute.Driver].

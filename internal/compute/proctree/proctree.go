@@ -9,16 +9,12 @@ package proctree
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 )
-
-const killInterval = 5 * time.Millisecond
 
 // Process is one live process.
 type Process struct {
@@ -119,23 +115,4 @@ func (t *Tree) marked(variables []byte) bool {
 		}
 	}
 	return false
-}
-
-// Kill sends SIGKILL until no process is left or ctx ends, and returns those
-// that it last saw alive. It sends one round even if ctx has already ended.
-func (t *Tree) Kill(ctx context.Context) (survivors []Process, err error) {
-	for {
-		live, err := t.List()
-		if err != nil || len(live) == 0 {
-			return nil, err
-		}
-		for _, p := range live {
-			_ = p.Signal(syscall.SIGKILL) // The next List tells whether it worked.
-		}
-		select {
-		case <-ctx.Done():
-			return live, nil
-		case <-time.After(killInterval):
-		}
-	}
 }

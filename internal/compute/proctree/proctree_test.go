@@ -35,10 +35,8 @@ func TestKillEndsOnlyProcessesWithExactlyTheMark(t *testing.T) {
 	require.Eventually(t, func() bool { return tree.marked(environment(marked.PID)) }, time.Minute, time.Millisecond)
 
 	// Nothing reaps the process meanwhile, so this also shows that a zombie counts as gone.
-	survivors, err := tree.Kill(t.Context())
+	require.NoError(t, tree.Kill(t.Context()))
 
-	require.NoError(t, err)
-	assert.Empty(t, survivors)
 	assert.False(t, isLive(marked))
 	assert.True(t, isLive(longer))
 	assert.True(t, isLive(inValue))

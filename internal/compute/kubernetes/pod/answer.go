@@ -3,26 +3,19 @@ package pod
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"berth/internal/compute"
 	"berth/internal/compute/agentfs"
 	"berth/internal/compute/proctree"
 )
-
-// killTimeout is how long a process may survive SIGKILL before it is reported.
-const killTimeout = 10 * time.Second
 
 // answer serves the [Request] on standard input. It returns a command's exit status.
 func answer(ctx context.Context) (status int, err error) {
@@ -48,7 +41,7 @@ func answer(ctx context.Context) (status int, err error) {
 	case Write:
 		return 0, reply(replyTo(write(request.Name, body)))
 	case StopGroup:
-		return 0, reply(replyTo(killAll(ctx, proctree.New(groupMark(request.Group)))))
+		return 0, reply(replyTo(proctree.New(groupMark(request.Group)).Kill(ctx)))
 	case Measure:
 		go awaitHangUp()
 		return 0, reply(measure(ctx))
@@ -117,12 +110,10 @@ func groupMark(group string) string { return "BERTH_GROUP=" + group }
 func execute(ctx context.Context, request Request, body io.Reader, awaitHangUp func()) (status int, err error) {
 	// A write to a caller that has gone must not end this before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	env := map[string]string{"PATH": compute.SearchPath}
-	maps.Copy(env, request.Env)
-	mark := "BERTH_COMMAND=" + rand.Text()
+	process, mark := compute.Command{Args: request.Args, Env: request.Env}.Process(), proctree.CommandMark()
 	cmd := &exec.Cmd{
-		Path: "/usr/bin/env", Args: append([]string{"env", "--"}, request.Args...), Dir: Workspace,
-		Env: environment(env, mark, groupMark(request.Group)), Stdout: os.Stdout, Stderr: os.Stderr,
+		Path: process.Command[0], Args: process.Command, Dir: Workspace,
+		Env: environment(process.Env, mark, groupMark(request.Group)), Stdout: os.Stdout, Stderr: os.Stderr,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	input, err := cmd.StdinPipe()
@@ -138,22 +129,8 @@ func execute(ctx context.Context, request Request, body io.Reader, awaitHangUp f
 		awaitHangUp()
 	}()
 
-	processes := proctree.New(mark)
-	processes.Adopt(cmd.Process.Pid)
-	end := func() error { return killAll(context.WithoutCancel(ctx), processes) }
-	defer context.AfterFunc(ctx, func() { _ = end() })() // The second call reports a failure.
-	if err := cmd.Wait(); cmd.ProcessState == nil {
-		return 0, errors.Join(err, end())
+	if err = proctree.Wait(ctx, cmd, mark); cmd.ProcessState == nil {
+		return 0, err
 	}
-	return compute.ShellStatus(cmd.ProcessState.Sys().(syscall.WaitStatus)), end()
-}
-
-func killAll(ctx context.Context, processes *proctree.Tree) error {
-	ctx, cancel := context.WithTimeout(ctx, killTimeout)
-	defer cancel()
-	survivors, err := processes.Kill(ctx)
-	if len(survivors) > 0 {
-		return fmt.Errorf("process %d (%s) will not stop", survivors[0].PID, survivors[0].Name)
-	}
-	return err
+	return compute.ShellStatus(cmd.ProcessState.Sys().(syscall.WaitStatus)), err
 }
