@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -154,7 +153,7 @@ func TestADeletionWaitsForTheDatabase(t *testing.T) {
 	mend := s.breakDatabase()
 	proceed()
 
-	s.Await(a.ID, "the job to meet the outage", func() bool { return strings.Contains(s.Logs.String(), "deletion waits for an outage") })
+	s.AwaitLog("job waits for an outage")
 	assert.NotContains(t, api.Delete("/agents/"+other.ID).Refused(fault.DependencyUnavailable), "readonly")
 	status, _ := console.ask(other.ID, false)
 	assert.Equal(t, http.StatusServiceUnavailable, status)

@@ -66,8 +66,8 @@ func (s *Service) DeleteWorktree(ctx context.Context, actor access.Actor, namesp
 	}
 	var d WorktreeDeletion
 	err = s.Agents.Changes.Until(ctx, worktreeID, func() (_ bool, err error) {
-		if outage, isStalled := s.stalled.Load(worktreeID); isStalled {
-			return false, outage.(error)
+		if cause, isStalled := s.stalled.Load(worktreeID); isStalled {
+			return false, cause.(error)
 		}
 		d, err = s.findWorktree(ctx, worktreeID)
 		return !d.UnderWay(), err

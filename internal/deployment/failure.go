@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"berth/internal/compute"
-	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/outage"
 )
 
 // isFailure tells a rollout that went wrong from one that was cut short. Its
 // job tries again after an outage of the database or the cluster.
 func isFailure(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) && !db.IsOutage(err) && !errors.Is(err, compute.ErrUnreachable)
+	return err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) && !outage.Is(err)
 }
 
 // fail cleans up before it reports, so that "failed" also means that nothing is

@@ -5,12 +5,14 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/agent"
 	"berth/internal/app/apptest"
+	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/deployment"
 	"berth/internal/fault"
@@ -170,4 +172,17 @@ func TestACrashedRuntimeRestartsUntilThatBecomesALoop(t *testing.T) {
 
 	require.Nil(t, f.Deploy(f.agent.ID).Error)
 	f.AwaitRunningOnce(f.agent.ID)
+}
+
+func TestAChoreStartsAnAgentThatTheDriverHasLost(t *testing.T) {
+	t.Parallel()
+	f := deployed(t)
+
+	require.NoError(t, f.Driver.Stop(t.Context(), f.agent.ID))
+
+	require.Eventually(t, func() bool {
+		// The chore's last run is queued again, in place of a minute's wait for the next.
+		f.Exec(`UPDATE river_job SET state = 'available', finalized_at = NULL WHERE args ->> 'work' = 'revive' AND state = 'completed'`)
+		return f.Driver.Observe(f.agent.ID).Phase == compute.Ready
+	}, time.Minute, 20*time.Millisecond)
 }

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"berth/internal/agent"
 	"berth/internal/compute"
 	"berth/internal/fault"
 )
-
-const outagePoll = 250 * time.Millisecond
 
 // errOvertaken means that the record changed under a job, which must look again.
 var errOvertaken = errors.New("the Agent changed while its job ran")
@@ -35,25 +32,8 @@ func (s *Service) reconcile(ctx context.Context, agentID string) error {
 		default:
 			err = s.keepStopped(ctx, a)
 		}
-		if errors.Is(err, compute.ErrUnreachable) {
-			err = s.outlastOutage(ctx)
-		}
 		if !errors.Is(err, errOvertaken) {
 			return err
-		}
-	}
-}
-
-// outlastOutage waits for the driver to be back in touch, and has the job look again.
-func (s *Service) outlastOutage(ctx context.Context) error {
-	for {
-		select {
-		case <-time.After(outagePoll):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if !errors.Is(s.Driver.Prepare(ctx, nil), compute.ErrUnreachable) {
-			return errOvertaken
 		}
 	}
 }

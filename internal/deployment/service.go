@@ -20,6 +20,7 @@ import (
 	"berth/internal/db"
 	"berth/internal/gateway"
 	"berth/internal/jobs"
+	"berth/internal/outage"
 	"berth/internal/provider"
 	"berth/internal/seal"
 	"berth/internal/secret"
@@ -54,7 +55,7 @@ type Service struct {
 // starting a runtime at once.
 func (s *Service) Register(maxStarting int) {
 	s.starting = make(chan struct{}, maxStarting)
-	s.Jobs.Handle(reconcileJob, s.reconcile)
+	s.Jobs.Handle(reconcileJob, outage.Outlasting(s.Driver, s.Log, s.reconcile))
 	s.Jobs.Every(time.Minute, "revive", s.Revive)
 }
 

@@ -167,3 +167,17 @@ func TestAChoreRunsAtStart(t *testing.T) {
 	require.NoError(t, queue.Stop(t.Context()))
 	assert.EqualValues(t, 1, times.Load())
 }
+
+func TestAChoreRunsAgainAfterItsIntervalThoughItFailed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for the queue to elect its leader")
+	}
+	t.Parallel()
+	database := open(t)
+	queue := newQueue(t, database)
+	queue.Every(50*time.Millisecond, "chore", func(context.Context) error { return errors.New("not yet") })
+
+	start(t, queue)
+
+	require.Eventually(t, func() bool { return count(t, database, `state = 'discarded' AND attempt = 1`) >= 2 }, time.Minute, 10*time.Millisecond)
+}

@@ -11,11 +11,11 @@ import (
 	"berth/internal/agent"
 	"berth/internal/audit"
 	"berth/internal/chat"
-	"berth/internal/compute"
 	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/jobs"
 	"berth/internal/naming"
+	"berth/internal/outage"
 )
 
 const (
@@ -183,7 +183,7 @@ func (s *Service) finish(ctx context.Context, w Worktree) error {
 func (s *Service) undo(ctx context.Context, w Worktree) error {
 	state, reason := Failed, ""
 	if err := s.clear(ctx, w); err != nil {
-		if ctx.Err() != nil || errors.Is(err, compute.ErrUnreachable) {
+		if ctx.Err() != nil || outage.Is(err) {
 			return err
 		}
 		s.Log.ErrorContext(ctx, "failed worktree not removed", "agent", w.AgentID, "worktree", w.ID, "error", err)

@@ -22,6 +22,7 @@ import (
 	"berth/internal/fault"
 	"berth/internal/jobs"
 	"berth/internal/keyed"
+	"berth/internal/outage"
 	"berth/internal/repository"
 	"berth/internal/workspace/editor"
 )
@@ -50,7 +51,7 @@ type Service struct {
 // Recover readies the service for its jobs, and has them undo each creation that
 // the last server left unfinished.
 func (s *Service) Recover(ctx context.Context) error {
-	s.Jobs.HandleWaiting(createJob, s.work)
+	s.Jobs.HandleWaiting(createJob, outage.Outlasting(s.Driver, s.Log, s.work))
 	stopped := db.JSON(Script{State: ScriptStopped})
 	return errors.Join(
 		s.DB.Exec(ctx, `UPDATE worktrees SET state = ?, failure = ? WHERE state = ?`, Undoing, db.JSON(errRestarted), Creating),

@@ -50,7 +50,7 @@ func TestAnOutageShowsAsUnknownAndWorkGoesOnAfterIt(t *testing.T) {
 	assert.Len(t, unknown.Items, 3)
 	_, err = s.Deletions.Confirm(t.Context(), s.Admin, s.Site.Namespace, doomed, deletion.Consent{Force: true})
 	require.NoError(t, err)
-	s.AwaitLog("deletion waits")
+	s.AwaitLog(`waits for an outage to end" subject=` + doomed)
 	s.AwaitStatus(doomed, agent.Deleting)
 
 	restart()
