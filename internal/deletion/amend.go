@@ -22,8 +22,6 @@ var amendments = []string{
 	// Whatever was under way ended with the Agent's processes, perhaps too late to say so.
 	`UPDATE trashed_rows SET content = json_set(content, '$.state', 'failed', '$.failure', 'The Agent was deleted before the answer came')
 	 WHERE agent_id = :agent AND table_name = 'chat_turns' AND content ->> 'state' = 'answering'`,
-	`UPDATE trashed_rows SET content = json_set(content, '$.state', 'blocked', '$.reason', 'The Agent was deleted before the worktree was ready. Delete it')
-	 WHERE agent_id = :agent AND table_name = 'worktrees' AND content ->> 'state' IN ('creating', 'undoing')`,
 	`UPDATE trashed_rows SET content = json_set(content, '$.setup', :stopped)
 	 WHERE agent_id = :agent AND table_name = 'worktrees' AND content ->> 'setup' ->> 'state' = :running`,
 	`UPDATE trashed_rows SET content = json_set(content, '$.run', :stopped)

@@ -118,9 +118,8 @@ func TestWhatWasUnderWayHasEndedInARestoredAgent(t *testing.T) {
 	c.restore(id)
 
 	assert.Equal(t, 1, c.Count(`chat_turns WHERE state = ?`, chat.Failed))
-	w, err = c.Worktrees.Load(t.Context(), id, w.ID)
-	require.NoError(t, err)
-	assert.Equal(t, worktree.Blocked, w.State)
-	assert.Equal(t, []any{worktree.ScriptStopped, worktree.ScriptStopped}, []any{w.Setup.State, w.Run.State})
-	require.NoError(t, c.deleteWorktree(w))
+	_, err = c.Worktrees.Await(t.Context(), c.Admin, c.Namespace, id, w.ID)
+	require.ErrorContains(t, err, "The Agent was deleted before the worktree was ready")
+	assert.Equal(t, 1, c.Count(`worktrees WHERE state = 'failed' AND setup ->> 'state' = ?1 AND run ->> 'state' = ?1`, worktree.ScriptStopped))
+	assert.Equal(t, []string{"card"}, c.PartsOf(w), "only the record of the failure stays")
 }

@@ -164,6 +164,9 @@ func (s *Service) revive(ctx context.Context, actor access.Actor, namespaceID, a
 		if err := s.Deployments.ClearUp(ctx, restored.Agent); err != nil {
 			return err
 		}
+		if err := s.clearUpWorktrees(ctx, agentID); err != nil {
+			return err
+		}
 		restored.Dropped = found.Dropped
 		s.Agents.Notify(ctx, agentID)
 		return s.Agents.RequireCredentials(ctx, actor, restored.Agent)

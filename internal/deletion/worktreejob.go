@@ -151,3 +151,22 @@ func (s *Service) overtakeWorktrees(ctx context.Context, agentID string) error {
 	}
 	return nil
 }
+
+// clearUpWorktrees has a restored Agent's half-made worktrees undone. One whose own
+// deletion was overtaken may hold work, and waits for a person to try again.
+func (s *Service) clearUpWorktrees(ctx context.Context, agentID string) error {
+	all, err := s.Worktrees.LoadAll(ctx, agentID)
+	if err != nil {
+		return err
+	}
+	for _, w := range all {
+		record, err := s.findWorktree(ctx, w.ID)
+		if err == nil && record.State == "" {
+			err = s.Worktrees.ClearUp(ctx, w)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -11,11 +11,9 @@ import (
 	"berth/internal/agent"
 	"berth/internal/audit"
 	"berth/internal/chat"
-	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/jobs"
 	"berth/internal/naming"
-	"berth/internal/outage"
 )
 
 const (
@@ -72,12 +70,6 @@ func (s *Service) tryCreating(ctx context.Context, id string) error {
 		err = fault.New(fault.DependencyUnavailable, "Berth could not create the worktree. The server's log has the cause")
 	}
 	return s.abandon(context.WithoutCancel(ctx), w, err)
-}
-
-// abandon has the job undo a worktree that is still being created.
-func (s *Service) abandon(ctx context.Context, w Worktree, cause error) error {
-	_, err := s.update(ctx, w, `UPDATE worktrees SET state = ?2, failure = ?3 WHERE id = ?1 AND state = ?4`, Undoing, db.JSON(fault.From(cause)), Creating)
-	return err
 }
 
 func (s *Service) build(ctx context.Context, t *task, w Worktree) error {
@@ -177,37 +169,4 @@ func (s *Service) finish(ctx context.Context, w Worktree) error {
 		_, err = s.send(ctx, creator, a, w, chat.Input{Message: w.Task})
 		return err
 	})
-}
-
-// undo removes what a failed creation made. If it cannot, the card stays for a person to delete.
-func (s *Service) undo(ctx context.Context, w Worktree) error {
-	state, reason := Failed, ""
-	if err := s.clear(ctx, w); err != nil {
-		if ctx.Err() != nil || outage.Is(err) {
-			return err
-		}
-		s.Log.ErrorContext(ctx, "failed worktree not removed", "agent", w.AgentID, "worktree", w.ID, "error", err)
-		state, reason = Blocked, w.failure.Message+", and Berth could not remove what it had made. "+fault.From(err).Message
-	}
-	_, err := s.update(ctx, w, `UPDATE worktrees SET state = ?2, reason = ?3 WHERE id = ?1 AND state = ?4`, state, reason, Undoing)
-	return err
-}
-
-func (s *Service) clear(ctx context.Context, w Worktree) error {
-	a, err := s.Agents.Load(ctx, w.AgentID)
-	// A command begun now could get in the way of the Agent's own deletion.
-	if err := cmp.Or(err, a.RequireActive()); err != nil {
-		return err
-	}
-	if err := s.Halt(ctx, w); err != nil {
-		return err
-	}
-	if err := s.Remove(ctx, w); err != nil {
-		return err
-	}
-	remains, err := s.Remains(ctx, w)
-	if err == nil && len(remains) > 0 {
-		err = fault.New(fault.ResourceConflict, "Parts of it are still there. Delete the worktree")
-	}
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +17,7 @@ import (
 	"berth/internal/app"
 	"berth/internal/app/apptest"
 	"berth/internal/chat"
+	"berth/internal/deletion"
 	"berth/internal/fault"
 	"berth/internal/fault/faulttest"
 	"berth/internal/gitproxy/gittest"
@@ -276,4 +278,39 @@ func TestCreationThatCannotBeUndoneStaysOnTheBoard(t *testing.T) {
 	f.inClone(`git worktree unlock "$1"`, cards[0].ID)
 	f.remove(cards[0].Worktree)
 	f.assertNothingLeft()
+}
+
+func TestCreationThatWentToTheTrashWithItsAgentIsUndoneByTheRestore(t *testing.T) {
+	for name, isHeldUp := range map[string]bool{"blocked by the deletion": false, "still being undone": true} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.SetScripts(f.api.ID, untilTold, "")
+			card := f.beginHeld(f.Admin, "Held")
+			trashing, trash := f.faults.Hold(apptest.BeforeTrash)
+			mend := func() {}
+			if isHeldUp {
+				mend = f.FillDiskAt("UPDATE ON worktrees WHEN new.state = 'blocked'")
+			}
+			_, err := f.Deletions.Confirm(t.Context(), f.Admin, f.Namespace, f.agent.ID, deletion.Consent{Force: true})
+			require.NoError(t, err)
+			<-trashing
+			if isHeldUp {
+				f.AwaitLog("job waits for an outage")
+			} else {
+				require.ErrorContains(t, f.await(card.ID), "Berth could not remove what it had made")
+			}
+			trash()
+			require.Equal(t, deletion.Deleted, f.AwaitDeletion(f.agent.ID).State)
+			require.Eventually(t, func() bool {
+				return f.Count(`river_job WHERE args ->> 'subject' = ? AND state <> 'completed'`, card.ID) == 0
+			}, time.Minute, 10*time.Millisecond, "the creation's job ends")
+			mend()
+
+			_, err = f.Deletions.Restore(t.Context(), f.Admin, f.Namespace, f.agent.ID, nil)
+			require.NoError(t, err)
+
+			require.ErrorContains(t, f.await(card.ID), "The Agent was deleted before the worktree was ready")
+			f.assertNothingLeft()
+		})
+	}
 }
