@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/client-go/util/retry"
 
 	"berth/internal/compute"
 	"berth/internal/version"
@@ -116,6 +118,17 @@ func (a *api) find(ctx context.Context, r ref) (object, error) {
 	return nil, &compute.ForeignError{What: a.describe(r)}
 }
 
+// each visits the objects that a label selector picks, a page at a time.
+func (a *api) each(ctx context.Context, of kind, selector string, visit func(object)) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return do(ctx, a.collection("GET", of).VersionedParams(&options, a.parameters))
+	})
+	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
+		visit(item.(object))
+		return nil
+	})
+}
+
 // findAs is [api.find] for a caller that reads more than metadata.
 func findAs[T object](ctx context.Context, a *api, r ref) (T, error) {
 	found, err := a.find(ctx, r)
@@ -124,7 +137,17 @@ func findAs[T object](ctx context.Context, a *api, r ref) (T, error) {
 }
 
 // apply writes want by server-side apply, unless a foreign object has its name.
-func (a *api) apply(ctx context.Context, r ref, want object) (object, error) {
+// Even a forced write can lose a race, such as for the namespace's quota.
+func (a *api) apply(ctx context.Context, r ref, want object) (written object, err error) {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
+		written, err = a.applyOnce(ctx, r, want)
+		return err
+	})
+	return written, err
+}
+
+func (a *api) applyOnce(ctx context.Context, r ref, want object) (object, error) {
+	want.SetUID("")
 	existing, err := a.find(ctx, r)
 	if err != nil {
 		return nil, err

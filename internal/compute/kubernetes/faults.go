@@ -40,7 +40,8 @@ func isOutage(err error) bool {
 	case http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	}
-	return false
+	// Trouble with its store is a 500, as is the verdict of a broken admission webhook.
+	return apierrors.IsServerTimeout(err) || strings.Contains(refusal.Error(), "etcdserver: ")
 }
 
 func errOutage(cause error) error {
@@ -81,4 +82,16 @@ func (a *api) heldUp(r ref, found object) error {
 // sentence makes Kubernetes' own words fit for the middle of a message.
 func sentence(message string) string {
 	return strings.TrimRight(naming.Shorten(strings.Join(strings.Fields(message), " "), 400), ". ")
+}
+
+// explainOnce words the failure of a request that nothing will try again.
+func explainOnce(err error) error {
+	if !isOutage(err) {
+		return explain(err)
+	}
+	if apierrors.IsUnauthorized(err) {
+		return errOutage(err)
+	}
+	return fault.New(fault.DependencyUnavailable, "Berth cannot reach the Kubernetes API server: %s", sentence(err.Error())).
+		Because(errors.Join(compute.ErrUnreachable, err))
 }

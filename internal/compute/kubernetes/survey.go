@@ -2,16 +2,12 @@ package kubernetes
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth/internal/compute"
 	"berth/internal/fault"
@@ -124,24 +120,4 @@ func (a *api) workloads(ctx context.Context) (map[string]snapshot, error) {
 		return nil, err
 	}
 	return seen, a.each(ctx, pods, ownObjects, note)
-}
-
-func (a *api) each(ctx context.Context, of kind, selector string, visit func(object)) error {
-	list, err := do(ctx, a.collection("GET", of).VersionedParams(&metav1.ListOptions{LabelSelector: selector}, a.parameters))
-	if err != nil {
-		return err
-	}
-	return meta.EachListItem(list, func(item runtime.Object) error {
-		visit(item.(object))
-		return nil
-	})
-}
-
-// explainOnce words the failure of a request that nothing will try again.
-func explainOnce(err error) error {
-	if !isOutage(err) {
-		return explain(err)
-	}
-	return fault.New(fault.DependencyUnavailable, "Berth cannot reach the Kubernetes API server: %s", sentence(err.Error())).
-		Because(errors.Join(compute.ErrUnreachable, err))
 }
