@@ -1,13 +1,19 @@
 package main_test
 
 import (
+	"errors"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"berth/internal/compute/local"
+	"berth/internal/db"
 	"berth/internal/harness/codex/codextest"
+	"berth/internal/installation"
+	"berth/internal/naming"
 )
 
 func TestDoctorGetsAReplyBesideAServerAndLeavesNothing(t *testing.T) {
@@ -47,4 +53,23 @@ func TestDoctorFailsUnlessAllIsWell(t *testing.T) {
 	printed, err = command.Output()
 	require.EqualError(t, err, "exit status 1")
 	assert.Contains(t, string(printed), "skipped  Sandbox")
+}
+
+func TestDoctorKeepsWhatItTrashesForTheServersRetention(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t).with("BERTH_TRASH_RETENTION=300d")
+	sh.output("admin", "key")
+	driver, err := local.New(local.Options{DataDir: sh.data("")})
+	require.NoError(t, err)
+	_, err = driver.Place(t.Context(), naming.NewID("agt"))
+	require.NoError(t, errors.Join(err, driver.Close(t.Context())))
+
+	sh.failure("doctor", "--repair", "--cache-dir", t.TempDir()) // An empty cache spares the self-test.
+
+	in, err := installation.Open(t.Context(), sh.data(""), "")
+	require.NoError(t, err)
+	defer in.Close()
+	purgeAt, err := db.Get(t.Context(), in.DB, nil, db.Column[time.Time], `SELECT purge_at FROM deletions`)
+	require.NoError(t, err)
+	assert.WithinDuration(t, time.Now().AddDate(0, 0, 300), purgeAt, 12*time.Hour)
 }

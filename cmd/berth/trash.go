@@ -9,8 +9,12 @@ import (
 
 // deletionFlags say what is kept of a deleted Agent, and what is never deleted.
 type deletionFlags struct {
-	TrashRetention retention `default:"7d" placeholder:"TIME" help:"How long a deleted Agent can be restored, such as 30d or 12h. The default is ${default}."`
-	OpenClawHome   string    `name:"openclaw-home" type:"existingdir" placeholder:"DIR" help:"Home of an OpenClaw that is run by hand, such as ~/.openclaw. Its agents are listed, and never changed."`
+	retentionFlags
+	OpenClawHome string `name:"openclaw-home" type:"existingdir" placeholder:"DIR" help:"Home of an OpenClaw that is run by hand, such as ~/.openclaw. Its agents are listed, and never changed."`
+}
+
+type retentionFlags struct {
+	TrashRetention retention `default:"7d" placeholder:"TIME" help:"How long a deleted Agent stays in the trash, such as 30d or 12h. The default is ${default}."`
 }
 
 // retention is a duration that may be given in days.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"berth/internal/access"
 	"berth/internal/audit"
@@ -52,6 +53,8 @@ var ErrServing = errors.New("a Berth is serving this data directory, so nothing 
 type Doctor struct {
 	Installation *installation.Installation
 	Driver       compute.Surveyor
+	// Retention is how long what a repair puts in the trash stays there.
+	Retention time.Duration
 
 	db *db.DB
 	// served means that a server runs, whose work in progress is no fault.

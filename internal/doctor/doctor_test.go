@@ -13,6 +13,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/app/apptest"
 	"berth/internal/compute/local"
+	"berth/internal/deletion"
 	"berth/internal/doctor"
 	"berth/internal/installation"
 	"berth/internal/naming"
@@ -64,7 +65,7 @@ func (p patient) tryExamine(repair bool) (found []doctor.Finding, err error) {
 	in, err := installation.Open(p.t.Context(), p.Installation.Dir, "")
 	require.NoError(p.t, err)
 	defer in.Close()
-	err = (&doctor.Doctor{Installation: in, Driver: p.driver()}).Examine(p.t.Context(), repair, func(check doctor.Check) {
+	err = (&doctor.Doctor{Installation: in, Driver: p.driver(), Retention: deletion.TrashRetention}).Examine(p.t.Context(), repair, func(check doctor.Check) {
 		found = append(found, check.Findings...)
 	})
 	return found, err

@@ -127,7 +127,7 @@ func (d *Doctor) storage(ctx context.Context) (seen string, found []Finding, err
 		default:
 			found = append(found, Finding{
 				Problem: place.Name + " is the storage of an Agent that the database does not have",
-				Fix:     "Move it to the trash, where it stays " + keptFor,
+				Fix:     "Move it to the trash, where it stays until " + d.expiry(),
 				repair:  func(ctx context.Context) error { return d.discard(ctx, place.AgentID) },
 			})
 		}

@@ -12,9 +12,6 @@ import (
 	"berth/internal/deletion"
 )
 
-// keptFor is [deletion.TrashRetention]. A server's own setting is not known here.
-var keptFor = fmt.Sprintf("%d days", deletion.TrashRetention/(24*time.Hour))
-
 func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err error) {
 	s, err := d.bothSides(ctx)
 	if err != nil {
@@ -38,7 +35,7 @@ func (d *Doctor) trash(ctx context.Context) (seen string, found []Finding, err e
 		default:
 			found = append(found, Finding{
 				Problem: entry.Name + " is in the trash with no record, so it would stay for ever",
-				Fix:     "Record it, so that it stays " + keptFor,
+				Fix:     "Record it, so that it stays until " + d.expiry(),
 				repair:  func(ctx context.Context) error { return d.discard(ctx, entry.AgentID) },
 			})
 		}
@@ -84,7 +81,7 @@ func (d *Doctor) discard(ctx context.Context, agentID string) error {
 		err := d.db.Exec(ctx, `
 			INSERT INTO deletions (agent_id, namespace_id, name, requested_by, state, step, purge_at) VALUES (?1, '', ?1, ?2, ?3, ?4, ?5)
 			ON CONFLICT (agent_id) DO UPDATE SET purge_at = excluded.purge_at`,
-			agentID, access.Host.ID, deletion.Deleted, deletion.StepVerify, now.Add(deletion.TrashRetention))
+			agentID, access.Host.ID, deletion.Deleted, deletion.StepVerify, now.Add(d.Retention))
 		if err != nil {
 			return err
 		}
@@ -92,3 +89,6 @@ func (d *Doctor) discard(ctx context.Context, agentID string) error {
 			agentID, deletion.Kept, now)
 	})
 }
+
+// expiry is when what [Doctor.discard] takes now would be purged.
+func (d *Doctor) expiry() string { return time.Now().Add(d.Retention).Format("2 Jan 2006 15:04 MST") }

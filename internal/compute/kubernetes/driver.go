@@ -97,7 +97,17 @@ var _ compute.Driver = (*Driver)(nil)
 var silenceClient = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
 
 // New returns a Driver at once, which begins to watch the cluster.
-func New(options Options) (*Driver, error) {
+func New(options Options) (*Driver, error) { return open(options, (*Driver).retireIdle) }
+
+// NewSurveyor returns a driver that can look at an Installation's objects and put them
+// to rest, beside its server. It has no image to start a Pod from, and ends none for being
+// idle, which only the server can know.
+func NewSurveyor(kubeconfig, namespace, installationID string) (compute.Surveyor, error) {
+	return open(Options{Kubeconfig: kubeconfig, Namespace: namespace, InstallationID: installationID})
+}
+
+// open runs each chore until the driver is closed.
+func open(options Options, chores ...func(*Driver, context.Context)) (*Driver, error) {
 	options = options.withDefaults()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = options.Kubeconfig
@@ -123,7 +133,9 @@ func New(options Options) (*Driver, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	d.stop = stop
 	d.background.Go(func() { d.view.keep(ctx) })
-	d.background.Go(func() { d.retireIdle(ctx) })
+	for _, chore := range chores {
+		d.background.Go(func() { chore(d, ctx) })
+	}
 	return d, nil
 }
 

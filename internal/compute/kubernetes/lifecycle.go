@@ -85,7 +85,7 @@ func (d *Driver) halt(ctx context.Context, agentID string) (kept []byte, err err
 		kept = d.logToKeep(ctx, agentID, stored.Data[logKey])
 	}
 	if set != nil && !isGoing(set) && *set.Spec.Replicas > 0 {
-		if err := d.applySet(ctx, agentID, d.options.workload(agentID, 0).set); err != nil {
+		if err := d.applySet(ctx, agentID, d.options.atRest(agentID, set)); err != nil {
 			return nil, err
 		}
 	}

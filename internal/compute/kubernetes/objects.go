@@ -123,6 +123,13 @@ func (o Options) workload(agentID string, replicas int32) *workload {
 	return w
 }
 
+// atRest is what a running StatefulSet becomes when it is stopped. It keeps its
+// image, since it must name one though no Pod is made of it.
+func (o Options) atRest(agentID string, running *appsv1.StatefulSet) *appsv1.StatefulSet {
+	o.Image = running.Spec.Template.Spec.Containers[0].Image
+	return o.workload(agentID, 0).set
+}
+
 // launch adds a container for each member of process. The keys of the Secret carry
 // the launch's ID, so that a node cannot start the Pod with an earlier one's.
 func (w *workload) launch(id string, process compute.Process) error {
