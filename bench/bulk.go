@@ -52,7 +52,7 @@ func (s *seeder) addBulk(ctx context.Context, times int) (b bulk, err error) {
 		return b, err
 	}
 	large, err := s.Agents.Create(ctx, s.admin.Actor, s.namespaceID, agent.Input{
-		Name: "Large", ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: agent.KeyFrom(s.namespaceID, s.sharedSecretID)},
+		Name: "Large", ConfigurationID: config.ID, Options: s.withKey(s.sharedSecretID),
 	})
 	if err != nil {
 		return b, err

@@ -191,7 +191,7 @@ func (s *seeder) addAgent(ctx context.Context, n int) error {
 		return err
 	}
 	made, err := s.Agents.Create(ctx, s.admin.Actor, s.namespaceID, agent.Input{
-		Name: name, ConfigurationID: config.ID, Options: agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodAPIKey, Source: new(secret.RefTo(s.namespaceID, key.ID))}},
+		Name: name, ConfigurationID: config.ID, Options: s.withKey(key.ID),
 	})
 	if err != nil {
 		return err
@@ -212,4 +212,8 @@ func (s *seeder) share(ctx context.Context, n int, made, key access.Resource) er
 		s.Access.Bind(ctx, s.member.ID, access.SecretUser, key),
 		s.Access.Bind(ctx, s.guest.ID, access.SecretUser, key),
 		s.Access.Bind(ctx, s.guest.ID, access.Operator, made))
+}
+
+func (s *seeder) withKey(secretID string) agent.Options {
+	return agent.Options{HarnessAuth: &agent.HarnessAuth{Method: agent.MethodAPIKey, Source: new(secret.RefTo(s.namespaceID, secretID))}}
 }
