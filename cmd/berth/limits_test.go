@@ -14,7 +14,7 @@ func TestTheLimitFlagsReachTheNamespace(t *testing.T) {
 	limits := api.Get("/namespaces/" + api.Get("/namespaces").Text("data.0.id") + "/limits")
 
 	for path, want := range map[string]string{
-		"runningAgents.limit": "3", "memoryPerAgent.bytes": "1610612736", "worktreesPerAgent": "4", "sessionsPerAgent": "5", "sessionsPerWorktree": "5",
+		"runningAgents.limit": "3", "memoryPerAgent.bytes": "1610612736", "worktreesPerAgent": "4", "sessionsPerAgent": "5",
 	} {
 		assert.Equal(t, want, limits.JSON("data."+path), path)
 	}

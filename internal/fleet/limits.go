@@ -25,10 +25,9 @@ type Limits struct {
 
 // PerAgent are the limits on each Agent, which are the same for the whole server.
 type PerAgent struct {
-	Memory              compute.MemoryLimit `json:"memoryPerAgent"`
-	Worktrees           int                 `json:"worktreesPerAgent"`
-	Sessions            int                 `json:"sessionsPerAgent"`
-	SessionsPerWorktree int                 `json:"sessionsPerWorktree" doc:"The same, since one worktree may have them all."`
+	Memory    compute.MemoryLimit `json:"memoryPerAgent"`
+	Worktrees int                 `json:"worktreesPerAgent"`
+	Sessions  int                 `json:"sessionsPerAgent"`
 }
 
 // AgentLimits are one Agent's limits, and how much of them it uses.
@@ -83,5 +82,5 @@ func (s *Service) limitsOf(ctx context.Context, namespaceID string) (Limits, err
 }
 
 func (s *Service) perAgent() PerAgent {
-	return PerAgent{s.Agents.Driver.Capabilities().Memory, s.Worktrees.MaxPerAgent, s.Worktrees.MaxSessions, s.Worktrees.MaxSessions}
+	return PerAgent{s.Agents.Driver.Capabilities().Memory, s.Worktrees.MaxPerAgent, s.Worktrees.MaxSessions}
 }
