@@ -62,6 +62,9 @@ func (c serveCommand) Validate() error {
 	return cmp.Or(c.checkLimits(), c.checkAddresses(), c.checkCompute())
 }
 
+// checkpointInterval is too short for a busy team to fill the database's log.
+const checkpointInterval = 500 * time.Millisecond
+
 func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
 		// The heap is so small that by default a busy server collects it many times a second.
@@ -81,6 +84,7 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer func() { _ = release() }() // The lock goes with the process in any case.
+	defer in.DB.CheckpointEvery(ctx, checkpointInterval)()
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
