@@ -115,7 +115,7 @@ func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBody {
 		return nil, errTooLarge
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	body, err := readWhole(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errTooLarge
 	}
@@ -123,6 +123,22 @@ func readCall(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, fault.Invalid("", "The request ended before its body did").Because(err)
 	}
 	return body, nil
+}
+
+// readWhole is [io.ReadAll], which would also copy what turns out to be too long.
+func readWhole(r io.Reader) ([]byte, error) {
+	const partSize = 64 << 10
+	var parts [][]byte
+	for {
+		part := bytes.NewBuffer(make([]byte, 0, partSize))
+		_, err := io.CopyN(part, r, partSize-bytes.MinRead)
+		parts = append(parts, part.Bytes())
+		if errors.Is(err, io.EOF) {
+			return bytes.Join(parts, nil), nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
 }
 
 // unanswered explains a call that got no reply, without repeating anything that the provider sent.
