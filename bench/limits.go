@@ -117,7 +117,8 @@ func (s *server) excesses(bomb []byte) []excess {
 		posted := s.filledForm("Too much")
 		posted.Set(string(draft.FieldJSON), `{"a":`+value+`}`)
 		posted.Set(create.ButtonInput, string(create.Create))
-		return s.admin.post(s.newDraft(), posted)
+		// The draft keeps the text, and the list that a restart asks for opens the administrator's drafts.
+		return s.member.post(s.newDraft(), posted)
 	}
 	apply := func(content string) []byte {
 		body, _ := json.Marshal(manifest.Input{Files: []manifest.File{{Name: "team.yaml", Content: content}}}) // Text always can be.
@@ -141,7 +142,6 @@ func (s *server) excesses(bomb []byte) []excess {
 		{what: "YAML of endless aliases", request: apply(string(aliases)), refusal: "values or fewer"},
 		{what: "8 MB of settings to import", request: s.admin.post(s.page(imports.Path), url.Values{imports.TextInput: {text}}), refusal: "1 MiB"},
 		{what: "an archive that unpacks to 1 GB", request: s.admin.upload(s.page(imports.Path), imports.FileInput, "home.tar.gz", bomb), refusal: "64 MiB"},
-		// These come last, since a draft keeps what was typed.
 		{what: "600,000 values in the form", request: form(crowded(roomy / 3)), refusal: "or fewer"},
 		{what: "an 8 MB Configuration in the form", request: form(text), refusal: "MiB"},
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"berth/internal/configuration"
@@ -54,21 +55,26 @@ var jobs = []job{
 	{"Configuration: save through the API", linear, 15, savingConfiguration, "setting0"},
 	{"Configuration: its tab", linear, 15, reading("/agents/{large}/configuration"), "setting0"},
 	{"Configuration: keystroke in the form", linear, 15, typingConfiguration(""), "setting0"},
-	{"Configuration: Create Agent", linear, 9, typingConfiguration(create.Create), ""},
+	{"Configuration: Create Agent", linear, 9, typingConfiguration(create.Create), ""}, // A refusal has the status 422.
 }
 
 func reading(path string) func(*sized, int) []byte {
 	return func(s *sized, _ int) []byte { return s.admin.get(s.page(s.ids.Replace(path)), "") }
 }
 
-func savingConfiguration(s *sized, _ int) []byte {
-	return s.apiRequest(http.MethodPost, "/configurations", fmt.Appendf(nil, `{"kind":%q,"values":%s}`, configuration.KindAgent, s.values))
+// edited differs each time, so that no request can reuse the work of the one before.
+func (s *sized) edited(n int) string {
+	return strings.Replace(s.values, "setting0", "setting0-"+strconv.Itoa(n), 1)
+}
+
+func savingConfiguration(s *sized, n int) []byte {
+	return s.apiRequest(http.MethodPost, "/configurations", fmt.Appendf(nil, `{"kind":%q,"values":%s}`, configuration.KindAgent, s.edited(n)))
 }
 
 func typingConfiguration(button create.Button) func(*sized, int) []byte {
 	return func(s *sized, n int) []byte {
 		form := s.filledForm("Large " + strconv.Itoa(n))
-		form.Set(string(draft.FieldJSON), s.values)
+		form.Set(string(draft.FieldJSON), s.edited(n))
 		form.Set(create.ButtonInput, string(button))
 		return s.admin.post(s.newDraft(), form)
 	}
@@ -119,50 +125,52 @@ func newSized(ctx context.Context, binary, dataDir string, times int, catalogueU
 
 // compare gives the job's time, and what it allocates.
 func (j job) compare(ctx context.Context, large, usual *sized) ([]result, error) {
-	n, allocated := 0, map[*sized][]float64{}
+	largeBefore, usualBefore, err := interleave(1, allocatedBy(ctx), large, usual)
+	if err != nil {
+		return nil, err
+	}
+	sent := map[*sized]int{}
 	slow, quick, err := interleave(j.samples, func(s *sized) (float64, error) {
-		n++
-		took, kilobytes, err := j.run(ctx, s, j.request(s, n/2+n%2))
-		allocated[s] = append(allocated[s], kilobytes)
-		return took, err
+		sent[s]++
+		return j.time(ctx, s, j.request(s, sent[s]))
 	}, large, usual)
 	if err != nil {
 		return nil, err
 	}
-	more, less, target := median(allocated[large]), median(allocated[usual]), fmt.Sprintf("at most %g×", j.growth)
+	largeAfter, usualAfter, err := interleave(1, allocatedBy(ctx), large, usual)
+	more, less := (largeAfter-largeBefore)/float64(j.samples), (usualAfter-usualBefore)/float64(j.samples)
+	target := fmt.Sprintf("at most %g×", j.growth)
 	return []result{
 		{"Tenfold " + j.what, "ms", slow, quick, target, slow <= j.growth*quick},
 		{"  and what it allocates", "KB", more, less, target, more <= j.growth*less},
-	}, nil
+	}, err
 }
 
-func (j job) run(ctx context.Context, s *sized, request []byte) (took, kilobytes float64, err error) {
-	// Reading the figure allocates too, which the first two readings show.
-	first, firstErr := s.allocated(ctx)
-	before, beforeErr := s.allocated(ctx)
+func (j job) time(ctx context.Context, s *sized, request []byte) (float64, error) {
 	var reply bytes.Buffer
 	began := time.Now()
-	err = fetch(ctx, s.address, request, &reply)
-	took = milliseconds(time.Since(began))
+	err := fetch(ctx, s.address, request, &reply)
+	took := milliseconds(time.Since(began))
 	if err == nil && !bytes.Contains(reply.Bytes(), []byte(j.mark)) {
 		err = fmt.Errorf("the reply lacks %q", j.mark)
 	}
-	after, afterErr := s.allocated(ctx)
-	return took, (after - before) - (before - first), errors.Join(firstErr, beforeErr, err, afterErr)
+	return took, err
 }
 
 var allocatedMetric = regexp.MustCompile(`(?m)^go_memstats_alloc_bytes_total (.+)$`)
 
-// allocated is the kilobytes that the server has taken from Go's heap since it started.
-func (s *server) allocated(ctx context.Context) (float64, error) {
-	var metrics bytes.Buffer
-	if err := fetch(ctx, s.address, s.admin.get("/metrics", ""), &metrics); err != nil {
-		return 0, err
+// allocatedBy reads the kilobytes that a server has taken from Go's heap since it started.
+func allocatedBy(ctx context.Context) func(*sized) (float64, error) {
+	return func(s *sized) (float64, error) {
+		var metrics bytes.Buffer
+		if err := fetch(ctx, s.address, s.admin.get("/metrics", ""), &metrics); err != nil {
+			return 0, err
+		}
+		found := allocatedMetric.FindSubmatch(metrics.Bytes())
+		if found == nil {
+			return 0, errors.New("the metrics do not say what was allocated")
+		}
+		total, err := strconv.ParseFloat(string(found[1]), 64)
+		return total / 1000, err
 	}
-	found := allocatedMetric.FindSubmatch(metrics.Bytes())
-	if found == nil {
-		return 0, errors.New("the metrics do not say what was allocated")
-	}
-	total, err := strconv.ParseFloat(string(found[1]), 64)
-	return total / 1000, err
 }
