@@ -27,6 +27,7 @@ var peopleRoutes = map[string]guardedRoute{
 	"GET /api/auth/service-keys":           {rank: installationAdmin, status: ok},
 	"DELETE /api/auth/service-keys/:keyId": {rank: namespaceAdmin, status: noContent},
 	"POST /api/auth/service-keys":          {rank: namespaceAdmin, status: created, body: `{"servicePrincipalId":"$principals","name":"Nightly"}`},
+	"PATCH /api/auth/service-keys/:keyId":  {rank: namespaceAdmin, status: ok, body: `{"name":"Weekly"}`},
 	"GET /api/auth/service-keys/:keyId":    {rank: namespaceAdmin, status: ok},
 	"GET /api/auth/account":                {rank: anyone, status: ok},
 	"GET /api/auth/account/holdings":       {rank: anyone, status: ok},
@@ -94,6 +95,7 @@ func homeRoutes(api, pages string, reader, admin rank, scope string) map[string]
 		"GET" + api + "/access-bindings":                           {rank: admin, status: ok},
 		"POST" + api + "/access-bindings":                          {rank: admin, status: created, body: viewerBinding + scope + "}"},
 		"GET" + api + "/access-bindings/:bindingId":                {rank: admin, status: ok},
+		"PATCH" + api + "/access-bindings/:bindingId":              {rank: admin, status: ok, body: `{"roleId":"role_viewer"}`},
 		"DELETE" + api + "/access-bindings/:bindingId":             {rank: admin, status: noContent},
 
 		"GET" + pages:                                     {rank: reader, status: ok},

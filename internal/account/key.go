@@ -10,12 +10,14 @@ import (
 	"berth/internal/audit"
 	"berth/internal/db"
 	"berth/internal/fault"
+	"berth/internal/naming"
 )
 
 const (
 	// keyPrefix lets secret scanners, and people, recognise a leaked key.
-	keyPrefix = "berth_"
-	keyKind   = "api_key"
+	keyPrefix    = "berth_"
+	keyKind      = "api_key"
+	keyNameLabel = "Key name"
 	// maxKeySeconds is ten years. Beyond that a key may as well not expire.
 	maxKeySeconds = 3650 * 24 * 60 * 60
 )
@@ -142,24 +144,44 @@ func (s *Service) Key(ctx context.Context, actor access.Actor, id string) (Key, 
 	return key, nil
 }
 
+// RenameKey changes an API key's name, for anyone who may revoke it.
+func (s *Service) RenameKey(ctx context.Context, actor access.Actor, id, name string) (renamed Key, err error) {
+	err = s.changeKey(ctx, actor, id, "update", func(ctx context.Context) error {
+		if err := naming.Check(keyNameLabel, name); err != nil {
+			return err
+		}
+		if err := s.DB.Exec(ctx, `UPDATE api_keys SET name = ? WHERE id = ?`, name, id); err != nil {
+			return err
+		}
+		renamed, err = s.findKey(ctx, id)
+		return err
+	})
+	return renamed, err
+}
+
 // RevokeKey ends an API key at once, for anyone who may see it.
 func (s *Service) RevokeKey(ctx context.Context, actor access.Actor, id string) error {
-	const revoke = `DELETE FROM api_keys WHERE id = ?`
+	return s.changeKey(ctx, actor, id, "delete", func(ctx context.Context) error {
+		return s.withdraw(ctx, id, `DELETE FROM api_keys WHERE id = ?`)
+	})
+}
+
+func (s *Service) changeKey(ctx context.Context, actor access.Actor, id, action string, write func(context.Context) error) error {
 	return s.DB.Write(ctx, func(ctx context.Context) error {
 		key, err := s.Key(ctx, actor, id)
 		if err != nil {
 			return err
 		}
 		if key.isOf(actor) {
-			if err := s.withdraw(ctx, id, revoke); err != nil {
+			if err := write(ctx); err != nil {
 				return err
 			}
-			return s.record(ctx, actor, "delete", keyKind, access.Actor{ID: key.ID, Name: key.Name}, audit.Succeeded)
+			return s.record(ctx, actor, action, keyKind, access.Actor{ID: key.ID, Name: key.Name}, audit.Succeeded)
 		}
 		return s.changeKeys(ctx, actor, key.PrincipalID, func(ctx context.Context, owner access.Principal) error {
-			audit.Describe(ctx, "delete", "Of "+owner.Name)
+			audit.Describe(ctx, action, "Of "+owner.Name)
 			audit.Concerning(ctx, keyKind, key.ID, key.Name)
-			return s.withdraw(ctx, id, revoke)
+			return write(ctx)
 		})
 	})
 }

@@ -23,7 +23,7 @@ func (in KeyInput) check() error {
 	if in.ExpiresIn != nil && (*in.ExpiresIn < 1 || *in.ExpiresIn > maxKeySeconds) {
 		lifetimeErr = fault.Invalid("/expiresIn", "A key's lifetime must be between one second and ten years")
 	}
-	return fault.Join(naming.Check("Key name", in.Name), lifetimeErr)
+	return fault.Join(naming.Check(keyNameLabel, in.Name), lifetimeErr)
 }
 
 // expiry is nil for a key that never expires. None outlasts the key that made

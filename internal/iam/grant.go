@@ -60,15 +60,8 @@ func (s *Service) Grant(ctx context.Context, actor access.Actor, scope access.Re
 		if err := s.requireExists(ctx, scope); err != nil {
 			return err
 		}
-		subject, subjectErr := s.findSubject(ctx, scope, strings.TrimSpace(who))
-		role, roleErr := s.roleFor(ctx, scope, roleID)
-		if err := fault.Join(subjectErr, roleErr); err != nil {
-			return err
-		}
-		if err := s.Access.RequireHeld(ctx, actor, scope, role.Permissions); err != nil {
-			return err
-		}
-		if err := s.requireNeeded(ctx, subject, role, scope); err != nil {
+		subject, role, err := s.grantable(ctx, actor, scope, who, roleID)
+		if err != nil {
 			return err
 		}
 		audit.Describe(ctx, "grant", role.Name+" to "+subject.Name)
@@ -80,6 +73,47 @@ func (s *Service) Grant(ctx context.Context, actor access.Actor, scope access.Re
 		return err
 	})
 	return granted, err
+}
+
+// ChangeRole gives a binding's subject another Role in its place. The binding
+// keeps its ID. Actor must be able both to take the old Role and to give the new.
+func (s *Service) ChangeRole(ctx context.Context, actor access.Actor, home access.Resource, id string, roleID access.Role) (changed Binding, err error) {
+	err = s.DB.Write(ctx, func(ctx context.Context) error {
+		if changed, err = s.Binding(ctx, actor, home, id); err != nil {
+			return err
+		}
+		scope := changed.Scope()
+		return s.Access.Change(ctx, actor, access.Administer, scope, func(ctx context.Context) error {
+			audit.Describe(ctx, "grant", "")
+			if err := s.Access.RequireHeld(ctx, actor, scope, changed.Permissions); err != nil {
+				return err
+			}
+			subject, role, err := s.grantable(ctx, actor, scope, changed.SubjectID, roleID)
+			if err != nil {
+				return err
+			}
+			audit.Describe(ctx, "grant", role.Name+" to "+subject.Name+", in place of "+changed.RoleName)
+			if err := s.withdraw(ctx, `UPDATE access_bindings SET role_id = ? WHERE id = ?`, role.ID, id); err != nil {
+				return db.IfDuplicate(err, fault.At(fault.ResourceConflict, rolePath, "%s holds %s here already. Delete this binding instead", subject.Name, role.Name))
+			}
+			changed.RoleID, changed.RoleName, changed.Permissions = role.ID, role.Name, inOrder(role.Permissions.On(scope.Kind))
+			return nil
+		})
+	})
+	return changed, err
+}
+
+// grantable finds a subject and a Role, if actor may give the one to the other on scope.
+func (s *Service) grantable(ctx context.Context, actor access.Actor, scope access.Resource, who string, roleID access.Role) (access.Principal, Role, error) {
+	subject, subjectErr := s.findSubject(ctx, scope, strings.TrimSpace(who))
+	role, roleErr := s.roleFor(ctx, scope, roleID)
+	if err := fault.Join(subjectErr, roleErr); err != nil {
+		return subject, role, err
+	}
+	if err := s.Access.RequireHeld(ctx, actor, scope, role.Permissions); err != nil {
+		return subject, role, err
+	}
+	return subject, role, s.requireNeeded(ctx, subject, role, scope)
 }
 
 // Revoke removes a binding, and returns what it was.

@@ -47,6 +47,50 @@ func TestAProgramGetsExactlyOneRoleOnOneAgent(t *testing.T) {
 	program.Get(s.agentPath(shared)).Refused(fault.Unauthenticated)
 }
 
+func TestABindingTakesAnotherRoleThatTheCallerCouldGive(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.Agent("Triage").ID
+	scope, bindings := access.Agent(s.Namespace, id), s.ns+"/iam/access-bindings"
+	ada := s.Actor("Ada", access.Owner, scope)
+	binding := bindings + "/" + s.Get(bindings+"?subjectId="+ada.ID).Text("data.0.id")
+	asAda, sharer := s.WithKey(s.APIKey(ada)), s.WithKey(s.APIKey(s.Holder(scope, "administer agent", "read agent")))
+
+	sharer.Patch(binding, object{"roleId": access.Viewer}).Refused(fault.Forbidden)
+	changed := asAda.Patch(binding, object{"roleId": access.Viewer}).Expect(http.StatusOK)
+
+	assert.Equal(t, s.Get(binding).JSON("data"), changed.JSON("data"))
+	asAda.Get(s.agentPath(id)).Expect(http.StatusOK)
+	asAda.Post(s.agentPath(id)+"/stop", nil).Refused(fault.Forbidden)
+	sharer.Patch(binding, object{"roleId": access.Operator}).Refused(fault.Forbidden)
+	s.Patch(binding, object{"roleId": "role_unknown"}).Refused(fault.InvalidRequest, "/roleId")
+	require.NoError(t, s.Access.Bind(t.Context(), ada.ID, access.Operator, scope))
+	s.Patch(binding, object{"roleId": access.Operator}).Refused(fault.ResourceConflict, "/roleId")
+}
+
+func TestTheLastAdministratorsBindingKeepsItsRole(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Enroll(s.Admin)
+	binding := "/iam/access-bindings/" + s.Get("/iam/access-bindings?subjectId="+s.Admin.ID).Text("data.0.id")
+
+	s.Patch(binding, object{"roleId": access.Viewer}).Refused(fault.ResourceConflict)
+}
+
+func TestARenamedKeyKeepsWorking(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	robot := s.Post(s.ns+"/iam/service-principals", `{}`).Text("data.id")
+	issued := s.Post("/api/auth/service-keys", object{"servicePrincipalId": robot, "name": "CI"}).Expect(http.StatusCreated)
+	key := "/api/auth/service-keys/" + issued.Text("data.id")
+
+	s.Patch(key, object{"name": ""}).Refused(fault.InvalidRequest, "/name")
+	s.Patch(key, object{"name": "Nightly"}).Expect(http.StatusOK)
+
+	assert.Equal(t, "Nightly", s.WithKey(issued.Text("data.key")).Get(key).Text("data.name"))
+	assert.Equal(t, 1, s.Count(`audit_events WHERE action = 'update' AND target_id = ?`, issued.Text("data.id")))
+}
+
 func TestARolesPermissionsAreRefusedAtTheItemAtFault(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -20,6 +20,16 @@ type bindingRequest struct {
 	BindingID string `path:"bindingId"`
 }
 
+type bindingPatch struct {
+	RoleID access.Role `json:"roleId"`
+}
+
+type updateBindingRequest struct {
+	HomeParam
+	BindingID string `path:"bindingId"`
+	Body      bindingPatch
+}
+
 type agentHoldersRequest struct {
 	AgentParam
 	PageParams
@@ -56,6 +66,10 @@ func (s *server) bindingRoutes(h home) {
 			return s.IAM.Binding(ctx, actor, in.Home, in.BindingID)
 		})
 
+	one(s, h.route("PATCH /access-bindings/{bindingId}", "updateBinding", "Give another Role in a binding's place"),
+		func(ctx context.Context, actor access.Actor, in *updateBindingRequest) (iam.Binding, error) {
+			return s.IAM.ChangeRole(ctx, actor, in.Home, in.BindingID, in.Body.RoleID)
+		})
 	none(s, h.route("DELETE /access-bindings/{bindingId}", "deleteBinding", "Take a Role away"),
 		func(ctx context.Context, actor access.Actor, in *bindingRequest) error {
 			_, err := s.IAM.Revoke(ctx, actor, in.Home, in.BindingID)

@@ -25,6 +25,15 @@ type keyRequest struct {
 	KeyID string `path:"keyId"`
 }
 
+type keyPatch struct {
+	Name string `json:"name"`
+}
+
+type renameKeyRequest struct {
+	KeyID string `path:"keyId"`
+	Body  keyPatch
+}
+
 type serviceKeyInput struct {
 	PrincipalID string `json:"servicePrincipalId"`
 	account.KeyInput
@@ -47,6 +56,10 @@ func (s *server) keyRoutes() {
 			return s.Accounts.Key(ctx, actor, in.KeyID)
 		})
 
+	one(s, route{pattern: "PATCH " + keyPath, id: "renameKey", summary: "Rename an API key"},
+		func(ctx context.Context, actor access.Actor, in *renameKeyRequest) (account.Key, error) {
+			return s.Accounts.RenameKey(ctx, actor, in.KeyID, in.Body.Name)
+		})
 	none(s, route{pattern: "DELETE " + keyPath, id: "revokeKey", summary: "Revoke an API key"},
 		func(ctx context.Context, actor access.Actor, in *keyRequest) error {
 			return s.Accounts.RevokeKey(ctx, actor, in.KeyID)
