@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 
@@ -14,38 +15,56 @@ type Use struct {
 	Kind Kind   `json:"kind"`
 	ID   string `json:"id"`
 	Name string `json:"name"`
+
+	place string
 }
 
-// Uses lists up to limit users of a resource, Agents first. A user that actor
-// may not read has only its kind.
-func (c *Control) Uses(ctx context.Context, actor Actor, used Resource, limit int) ([]Use, error) {
-	uses, err := db.All(ctx, c.db, func(row db.Row) (use Use, err error) {
-		err = row.Scan(&use.Kind, &use.ID, &use.Name)
-		return use, err
-	}, `
-		-- Cut before sorting, since there may be thousands.
-		SELECT * FROM (SELECT DISTINCT user_kind, user_id, user_name FROM resource_uses WHERE resource_id = ? LIMIT ?) ORDER BY 1, 3`,
-		used.ID, limit)
-	if err != nil {
-		return nil, err
+const selectUses = `SELECT DISTINCT user_kind, user_id, user_name FROM resource_uses WHERE resource_id = :used`
+
+// Uses lists the users of a resource, Agents first. A user that actor may not
+// read has only its kind.
+func (c *Control) Uses(ctx context.Context, actor Actor, used Resource, r db.Range) (db.Page[Use], error) {
+	// The cursor is a place in the list, since a name or an ID would give a hidden user away.
+	page, err := db.Paged(ctx, c.db, r, scanUse, func(u Use) string { return u.place }, `
+		SELECT * FROM (SELECT *, format('%09d', row_number() OVER (ORDER BY user_kind, user_name, user_id)) AS place FROM (`+selectUses+`))
+		WHERE place > :after ORDER BY place LIMIT :limit`, sql.Named("used", used.ID))
+	if err == nil {
+		err = c.hideUnreadable(ctx, actor, used.NamespaceID, page.Items)
 	}
+	if err != nil {
+		return db.Page[Use]{}, err
+	}
+	return page, nil
+}
+
+func scanUse(row db.Row) (use Use, err error) {
+	err = row.Scan(&use.Kind, &use.ID, &use.Name, &use.place)
+	return use, err
+}
+
+func (c *Control) hideUnreadable(ctx context.Context, actor Actor, namespaceID string, uses []Use) error {
 	for i, use := range uses {
-		visible, err := c.Allows(ctx, actor, Read, Resource{use.Kind, used.NamespaceID, use.ID})
+		visible, err := c.Allows(ctx, actor, Read, Resource{use.Kind, namespaceID, use.ID})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if !visible {
 			uses[i] = Use{Kind: use.Kind}
 		}
 	}
-	return uses, nil
+	return nil
 }
 
 // Release readies a resource for deletion. If anything uses it, the result is a
 // conflict that names the users; otherwise its bindings go.
 func (c *Control) Release(ctx context.Context, actor Actor, used Resource) error {
 	const named = 5
-	uses, err := c.Uses(ctx, actor, used, named+1)
+	// Cut before sorting, since there may be thousands.
+	uses, err := db.All(ctx, c.db, scanUse, `SELECT *, '' FROM (`+selectUses+` LIMIT :limit) ORDER BY user_kind, user_name`,
+		sql.Named("used", used.ID), sql.Named("limit", named+1))
+	if err == nil {
+		err = c.hideUnreadable(ctx, actor, used.NamespaceID, uses)
+	}
 	if err != nil {
 		return err
 	}

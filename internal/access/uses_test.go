@@ -1,6 +1,8 @@
 package access_test
 
 import (
+	"encoding/base64"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 
 	"berth/internal/access"
 	"berth/internal/app/apptest"
+	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/fault/faulttest"
 )
@@ -55,4 +58,35 @@ func TestALongListOfUsersIsCutShort(t *testing.T) {
 	message := faulttest.Require(t, b.Namespaces.Delete(t.Context(), b.Admin, b.Namespace), fault.NamespaceNotEmpty)
 
 	assert.Contains(t, message, "Secret “Key 4”, and more")
+}
+
+func TestUsesArePagedWithoutGivingAHiddenOneAway(t *testing.T) {
+	t.Parallel()
+	b := start(t)
+	key := b.Secret("Notes", "notes-token-1")
+	var ids []string
+	for range 3 {
+		ids = append(ids, b.Configuration(apptest.Values(), map[string]string{"NOTES_TOKEN": key.ID}).ID)
+	}
+	slices.Sort(ids)
+	page := func(actor access.Actor, cursor string) db.Page[access.Use] {
+		uses, err := b.Secrets.Uses(t.Context(), actor, b.Namespace, key.ID, db.Range{Limit: 2, Cursor: cursor})
+		require.NoError(t, err)
+		return uses
+	}
+
+	first := page(b.Admin, "")
+	rest := page(b.Admin, first.Next)
+	hidden := page(b.Actor("Owner", access.Owner, access.Secret(b.Namespace, key.ID)), "")
+
+	var listed []string
+	for _, use := range slices.Concat(first.Items, rest.Items) {
+		listed = append(listed, use.ID)
+	}
+	assert.Equal(t, ids, listed)
+	assert.Empty(t, rest.Next)
+	assert.Equal(t, []access.Use{{Kind: access.KindConfiguration}, {Kind: access.KindConfiguration}}, hidden.Items)
+	cursor, err := base64.RawURLEncoding.DecodeString(hidden.Next)
+	require.NoError(t, err)
+	assert.Regexp(t, `^\d+$`, string(cursor))
 }

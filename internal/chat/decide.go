@@ -43,9 +43,12 @@ func (s *Service) Approvable(ctx context.Context, actor access.Actor, namespaceI
 			waiting = append(waiting, approval)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b Approval) int { return cmp.Or(a.ExpiresAt.Compare(b.ExpiresAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(waiting, func(a, b Approval) int { return cmp.Compare(a.Order(), b.Order()) })
 	return waiting, nil
 }
+
+// Order sorts approvals from the oldest.
+func (a Approval) Order() string { return db.KeyOf(a.ExpiresAt, a.ID) }
 
 // WaitingCall is an [Approval] with the Agent that asks for it.
 type WaitingCall struct {

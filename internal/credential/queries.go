@@ -51,11 +51,11 @@ func (s *Service) FreeName(ctx context.Context, namespaceID, stem, suffix string
 }
 
 // Uses lists what refers to a source.
-func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string, r db.Range) (db.Page[access.Use], error) {
 	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
-		return nil, err
+		return db.Page[access.Use]{}, err
 	}
-	return s.Access.Uses(ctx, actor, access.Source(namespaceID, id), db.MaxLimit)
+	return s.Access.Uses(ctx, actor, access.Source(namespaceID, id), r)
 }
 
 func scan(row db.Row) (s Source, err error) {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"sort"
+	"time"
 
 	"berth/internal/fault"
 )
@@ -81,6 +82,9 @@ func PageOf[T any](items []T, r Range, key func(T) string) (Page[T], error) {
 	first := sort.Search(len(items), func(i int) bool { return key(items[i]) > after })
 	return cut(items[first:], limit, key), nil
 }
+
+// KeyOf is a key for [PageOf] that sorts by time, and then by ID.
+func KeyOf(t time.Time, id string) string { return t.UTC().Format("20060102150405.000000000") + id }
 
 func (r Range) bounds() (limit int, after string, err error) {
 	limit = cmp.Or(r.Limit, DefaultLimit)

@@ -9,6 +9,7 @@ import (
 	"berth/internal/access"
 	"berth/internal/agent"
 	"berth/internal/audit"
+	"berth/internal/db"
 	"berth/internal/fault"
 	"berth/internal/manager/policy"
 )
@@ -31,7 +32,7 @@ type Request struct {
 }
 
 // Order sorts requests from the oldest.
-func (r Request) Order() string { return r.ExpiresAt.UTC().Format("20060102150405.000000000") + r.ID }
+func (r Request) Order() string { return db.KeyOf(r.ExpiresAt, r.ID) }
 
 // Plan is what approving a call will do.
 type Plan struct {

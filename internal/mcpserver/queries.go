@@ -43,11 +43,11 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 }
 
 // Uses lists the Agents that have a server among their plugins.
-func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string, r db.Range) (db.Page[access.Use], error) {
 	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
-		return nil, err
+		return db.Page[access.Use]{}, err
 	}
-	return s.Access.Uses(ctx, actor, access.Server(namespaceID, id), db.MaxLimit)
+	return s.Access.Uses(ctx, actor, access.Server(namespaceID, id), r)
 }
 
 func scan(row db.Row) (s Server, err error) {

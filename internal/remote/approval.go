@@ -41,7 +41,7 @@ func (g *approvalCommands) waiting(ctx context.Context, s *Session) ([]waiting, 
 		if err != nil {
 			return nil, err
 		}
-		calls, err := client.Get[[]chat.Approval](ctx, s.API, path+"/approvals")
+		calls, err := client.List[chat.Approval](ctx, s.API, path+"/approvals", nil)
 		if err != nil {
 			return nil, err
 		}

@@ -39,7 +39,7 @@ func (s *Session) secretValue(ctx context.Context, label string) (string, error)
 
 // usesOf words what refers to the thing at path.
 func (s *Session) usesOf(ctx context.Context, path string) (string, error) {
-	uses, err := client.Get[[]access.Use](ctx, s.API, path+"/uses")
+	uses, err := client.List[access.Use](ctx, s.API, path+"/uses", nil)
 	var words []string
 	for _, use := range uses {
 		words = append(words, use.String())

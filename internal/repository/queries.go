@@ -46,11 +46,11 @@ func (s *Service) List(ctx context.Context, actor access.Actor, namespaceID, sea
 }
 
 // Uses lists the Agents that are bound to a repository.
-func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string, r db.Range) (db.Page[access.Use], error) {
 	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
-		return nil, err
+		return db.Page[access.Use]{}, err
 	}
-	return s.Access.Uses(ctx, actor, access.Repository(namespaceID, id), db.MaxLimit)
+	return s.Access.Uses(ctx, actor, access.Repository(namespaceID, id), r)
 }
 
 // Options lists, by ref, what someone who may create Agents can choose from.

@@ -62,11 +62,11 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, namespaceID, id s
 }
 
 // Uses lists what refers to a Secret.
-func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string) ([]access.Use, error) {
+func (s *Service) Uses(ctx context.Context, actor access.Actor, namespaceID, id string, r db.Range) (db.Page[access.Use], error) {
 	if _, err := s.Get(ctx, actor, namespaceID, id); err != nil {
-		return nil, err
+		return db.Page[access.Use]{}, err
 	}
-	return s.Access.Uses(ctx, actor, access.Secret(namespaceID, id), db.MaxLimit)
+	return s.Access.Uses(ctx, actor, access.Secret(namespaceID, id), r)
 }
 
 // Update renames a Secret, replaces its value, or both.

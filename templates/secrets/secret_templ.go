@@ -11,6 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"berth/internal/access"
+	"berth/internal/db"
 	"berth/internal/secret"
 	"berth/templates/sharing"
 	"berth/templates/ui"
@@ -19,7 +20,7 @@ import (
 // SecretView is one Secret and what uses it.
 type SecretView struct {
 	Secret               secret.Secret
-	Uses                 []access.Use
+	Uses                 db.Page[access.Use]
 	Outdated             []Outdated
 	IsIssued             bool
 	Holders              sharing.Holders
@@ -148,7 +149,7 @@ func Secret(frame ui.Frame, v SecretView) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.DeleteUnused("Secret", v.Secret.Name, ui.To(ctx).Secret(v.Secret.ID, "/delete"), v.Uses).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.DeleteUnused("Secret", v.Secret.Name, ui.To(ctx).Secret(v.Secret.ID, "/delete"), v.Uses.Items).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -251,7 +252,7 @@ func facts(s secret.Secret) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(s.ID)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/secrets/secret.templ`, Line: 67, Col: 15}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/secrets/secret.templ`, Line: 68, Col: 15}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {

@@ -11,6 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"berth/internal/access"
+	"berth/internal/db"
 	"berth/internal/mcpserver"
 	"berth/internal/secret"
 	"berth/templates/ui"
@@ -21,7 +22,7 @@ type ServerView struct {
 	Server mcpserver.Server
 	// Secret is zero if the server has none, or the viewer may not see which it is.
 	Secret secret.Secret
-	Uses   []access.Use
+	Uses   db.Page[access.Use]
 	// Tools is nil until the server has been asked.
 	Tools *Tools
 	Form  Form
@@ -140,7 +141,7 @@ func Server(frame ui.Frame, v ServerView) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.DeleteUnused("MCP server", v.Server.Name, Link(ui.To(ctx), v.Server.ID, "/delete"), v.Uses).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.DeleteUnused("MCP server", v.Server.Name, Link(ui.To(ctx), v.Server.ID, "/delete"), v.Uses.Items).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -205,7 +206,7 @@ func facts(v ServerView) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.Server.URL)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/servers/server.templ`, Line: 54, Col: 23}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/servers/server.templ`, Line: 55, Col: 23}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -291,7 +292,7 @@ func facts(v ServerView) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(v.Server.ID)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/servers/server.templ`, Line: 67, Col: 22}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/servers/server.templ`, Line: 68, Col: 22}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -364,7 +365,7 @@ func edit(v ServerView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(v.Uses) > 0 {
+				if len(v.Uses.Items) > 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p class=\"muted\">Its Agents get the change when they are next deployed.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -47,9 +47,13 @@ func (s *server) approvalRoutes() {
 			return s.Manager.Decide(ctx, actor, in.NamespaceID, in.RequestID, in.Body.Approve)
 		})
 
-	one(s, route{pattern: "GET " + approvalsPath, id: "listApprovals", summary: "List the waiting plugin calls that the caller may approve"},
-		func(ctx context.Context, actor access.Actor, in *AgentParam) ([]chat.Approval, error) {
-			return s.Chats.Approvable(ctx, actor, in.NamespaceID, in.AgentID)
+	list(s, route{pattern: "GET " + approvalsPath, id: "listApprovals", summary: "List the waiting plugin calls that the caller may approve"},
+		func(ctx context.Context, actor access.Actor, in *agentListRequest) (db.Page[chat.Approval], error) {
+			waiting, err := s.Chats.Approvable(ctx, actor, in.NamespaceID, in.AgentID)
+			if err != nil {
+				return db.Page[chat.Approval]{}, err
+			}
+			return db.PageOf(waiting, in.page(), chat.Approval.Order)
 		})
 
 	none(s, route{pattern: "POST " + approvalsPath + "/{approvalId}", id: "decideApproval", summary: "Approve or refuse a waiting plugin call"},

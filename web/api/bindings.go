@@ -30,12 +30,12 @@ type updateBindingRequest struct {
 	Body      bindingPatch
 }
 
-type agentHoldersRequest struct {
+type agentListRequest struct {
 	AgentParam
 	PageParams
 }
 
-type secretHoldersRequest struct {
+type secretListRequest struct {
 	SecretParam
 	PageParams
 }
@@ -84,12 +84,12 @@ func (s *server) bindingRoutes(h home) {
 
 func (s *server) holdingRoutes() {
 	list(s, route{pattern: "GET " + agentPath + "/holders", id: "listAgentHolders", summary: "List who has access to an Agent, and why"},
-		func(ctx context.Context, actor access.Actor, in *agentHoldersRequest) (db.Page[iam.Holder], error) {
+		func(ctx context.Context, actor access.Actor, in *agentListRequest) (db.Page[iam.Holder], error) {
 			return s.IAM.Holders(ctx, actor, access.Agent(in.NamespaceID, in.AgentID), in.page())
 		})
 
 	list(s, route{pattern: "GET " + secretPath + "/holders", id: "listSecretHolders", summary: "List who has access to a Secret, and why"},
-		func(ctx context.Context, actor access.Actor, in *secretHoldersRequest) (db.Page[iam.Holder], error) {
+		func(ctx context.Context, actor access.Actor, in *secretListRequest) (db.Page[iam.Holder], error) {
 			return s.IAM.Holders(ctx, actor, access.Secret(in.NamespaceID, in.SecretID), in.page())
 		})
 

@@ -15,11 +15,6 @@ type deployRequest struct {
 	IdempotencyParam
 }
 
-type listRevisionsRequest struct {
-	AgentParam
-	PageParams
-}
-
 type revisionRequest struct {
 	AgentParam
 	RevisionID string `path:"revisionId"`
@@ -75,7 +70,7 @@ func (s *server) deploymentRoutes() {
 		})
 
 	list(s, route{pattern: "GET " + agentPath + "/revisions", id: "listRevisions", summary: "List an Agent's versions, newest first"},
-		func(ctx context.Context, actor access.Actor, in *listRevisionsRequest) (db.Page[deployment.Version], error) {
+		func(ctx context.Context, actor access.Actor, in *agentListRequest) (db.Page[deployment.Version], error) {
 			return s.Deployments.Versions(ctx, actor, in.NamespaceID, in.AgentID, in.page())
 		})
 

@@ -33,6 +33,11 @@ type updateMCPServerRequest struct {
 	Body mcpServerPatch
 }
 
+type mcpServerListRequest struct {
+	MCPServerParam
+	PageParams
+}
+
 func (s *server) mcpServerRoutes() {
 	list(s, route{pattern: "GET " + mcpServersPath, id: "listMCPServers", summary: "List MCP servers"},
 		func(ctx context.Context, actor access.Actor, in *searchRequest) (db.Page[mcpserver.Server], error) {
@@ -54,9 +59,9 @@ func (s *server) mcpServerRoutes() {
 			return s.Servers.Tools(ctx, actor, in.NamespaceID, in.ServerID)
 		})
 
-	one(s, route{pattern: "GET " + mcpServerPath + "/uses", id: "listMCPServerUses", summary: "List the Agents that use an MCP server"},
-		func(ctx context.Context, actor access.Actor, in *MCPServerParam) ([]access.Use, error) {
-			return s.Servers.Uses(ctx, actor, in.NamespaceID, in.ServerID)
+	list(s, route{pattern: "GET " + mcpServerPath + "/uses", id: "listMCPServerUses", summary: "List the Agents that use an MCP server"},
+		func(ctx context.Context, actor access.Actor, in *mcpServerListRequest) (db.Page[access.Use], error) {
+			return s.Servers.Uses(ctx, actor, in.NamespaceID, in.ServerID, in.page())
 		})
 
 	one(s, route{pattern: "PATCH " + mcpServerPath, id: "updateMCPServer", summary: "Change an MCP server"},

@@ -46,6 +46,11 @@ type repositoryTrial struct {
 	Username  string      `json:"username,omitempty"`
 }
 
+type repositoryListRequest struct {
+	RepositoryParam
+	PageParams
+}
+
 func (s *server) repositoryRoutes() {
 	list(s, route{pattern: "GET " + repositoriesPath, id: "listRepositories", summary: "List repositories"},
 		func(ctx context.Context, actor access.Actor, in *searchRequest) (db.Page[repository.Repository], error) {
@@ -73,9 +78,9 @@ func (s *server) repositoryRoutes() {
 			return s.GitProxy.Test(ctx, actor, in.NamespaceID, in.RepositoryID)
 		})
 
-	one(s, route{pattern: "GET " + repositoryPath + "/uses", id: "listRepositoryUses", summary: "List the Agents that have a repository"},
-		func(ctx context.Context, actor access.Actor, in *RepositoryParam) ([]access.Use, error) {
-			return s.Repositories.Uses(ctx, actor, in.NamespaceID, in.RepositoryID)
+	list(s, route{pattern: "GET " + repositoryPath + "/uses", id: "listRepositoryUses", summary: "List the Agents that have a repository"},
+		func(ctx context.Context, actor access.Actor, in *repositoryListRequest) (db.Page[access.Use], error) {
+			return s.Repositories.Uses(ctx, actor, in.NamespaceID, in.RepositoryID, in.page())
 		})
 
 	one(s, route{pattern: "PATCH " + repositoryPath, id: "updateRepository", summary: "Change a repository"},

@@ -41,9 +41,9 @@ func (s *server) secretRoutes() {
 			return s.Secrets.Get(ctx, actor, in.NamespaceID, in.SecretID)
 		})
 
-	one(s, route{pattern: "GET " + secretPath + "/uses", id: "listSecretUses", summary: "List what uses a Secret"},
-		func(ctx context.Context, actor access.Actor, in *SecretParam) ([]access.Use, error) {
-			return s.Secrets.Uses(ctx, actor, in.NamespaceID, in.SecretID)
+	list(s, route{pattern: "GET " + secretPath + "/uses", id: "listSecretUses", summary: "List what uses a Secret"},
+		func(ctx context.Context, actor access.Actor, in *secretListRequest) (db.Page[access.Use], error) {
+			return s.Secrets.Uses(ctx, actor, in.NamespaceID, in.SecretID, in.page())
 		})
 
 	one(s, route{pattern: "PATCH " + secretPath, id: "updateSecret", summary: "Rename a Secret or replace its value"},

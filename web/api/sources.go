@@ -29,7 +29,7 @@ type updateSourceRequest struct {
 	Body credential.Patch
 }
 
-type sourceHoldersRequest struct {
+type sourceListRequest struct {
 	SourceParam
 	PageParams
 }
@@ -60,13 +60,13 @@ func (s *server) sourceRoutes() {
 			return s.Sources.Get(ctx, actor, in.NamespaceID, in.SourceID)
 		})
 
-	one(s, route{pattern: "GET " + sourcePath + "/uses", id: "listCredentialSourceUses", summary: "List what uses a Credential Source"},
-		func(ctx context.Context, actor access.Actor, in *SourceParam) ([]access.Use, error) {
-			return s.Sources.Uses(ctx, actor, in.NamespaceID, in.SourceID)
+	list(s, route{pattern: "GET " + sourcePath + "/uses", id: "listCredentialSourceUses", summary: "List what uses a Credential Source"},
+		func(ctx context.Context, actor access.Actor, in *sourceListRequest) (db.Page[access.Use], error) {
+			return s.Sources.Uses(ctx, actor, in.NamespaceID, in.SourceID, in.page())
 		})
 
 	list(s, route{pattern: "GET " + sourcePath + "/holders", id: "listCredentialSourceHolders", summary: "List who has access to a Credential Source, and why"},
-		func(ctx context.Context, actor access.Actor, in *sourceHoldersRequest) (db.Page[iam.Holder], error) {
+		func(ctx context.Context, actor access.Actor, in *sourceListRequest) (db.Page[iam.Holder], error) {
 			return s.IAM.Holders(ctx, actor, access.Source(in.NamespaceID, in.SourceID), in.page())
 		})
 

@@ -31,11 +31,6 @@ type worktreeRequest[Input any] struct {
 	Body Input
 }
 
-type worktreesRequest struct {
-	AgentParam
-	PageParams
-}
-
 type createWorktreeRequest struct {
 	AgentParam
 	IdempotencyParam
@@ -58,7 +53,7 @@ type sessionRequest struct {
 
 func (s *server) worktreeRoutes() {
 	list(s, route{pattern: "GET " + worktreesPath, id: "listWorktrees", summary: "List an Agent's worktrees, with their sessions and changes"},
-		func(ctx context.Context, actor access.Actor, in *worktreesRequest) (db.Page[worktree.Card], error) {
+		func(ctx context.Context, actor access.Actor, in *agentListRequest) (db.Page[worktree.Card], error) {
 			return s.Worktrees.Page(ctx, actor, in.NamespaceID, in.AgentID, in.page())
 		})
 

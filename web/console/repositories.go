@@ -166,7 +166,7 @@ func (r *request) renderRepository(trial repositories.Trial) (err error) {
 	if view.Repository, err = r.app.Repositories.Get(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	if view.Uses, err = r.app.Repositories.Uses(r.ctx, r.actor, r.namespaceID, view.ID); err != nil {
+	if view.Uses, err = r.app.Repositories.Uses(r.ctx, r.actor, r.namespaceID, view.ID, usesShown); err != nil {
 		return err
 	}
 	if view.Secret, err = r.visibleSecret(view.SecretID()); err != nil {

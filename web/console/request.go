@@ -19,6 +19,9 @@ import (
 // pageSize is how many rows a list shows at once.
 const pageSize = 25
 
+// usesShown is how much a resource's page lists of what uses it.
+var usesShown = db.Range{Limit: db.MaxLimit}
+
 // request is a request with who made it, and in which Namespace.
 type request struct {
 	echo.Context

@@ -92,10 +92,10 @@ func (r *request) renderSecret(typedName *string, refusal, shareRefusal error) (
 	if view.Secret, err = r.app.Secrets.Get(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	if view.Uses, err = r.app.Secrets.Uses(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
+	if view.Uses, err = r.app.Secrets.Uses(r.ctx, r.actor, r.namespaceID, r.id(), usesShown); err != nil {
 		return err
 	}
-	if view.Outdated, err = r.outdated(view.Secret, view.Uses); err != nil {
+	if view.Outdated, err = r.outdated(view.Secret, view.Uses.Items); err != nil {
 		return err
 	}
 	issued, err := r.app.Secrets.IssuedAmong(r.ctx, view.Secret)

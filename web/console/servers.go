@@ -135,7 +135,7 @@ func (r *request) renderServer(tools *servers.Tools, refusal error) error {
 		Server: server, Tools: tools, MayListTools: token.ID == "" || r.may(access.Operate, token),
 		MayUpdate: r.may(access.Update, target), MayDelete: r.may(access.Delete, target),
 	}
-	if view.Uses, err = r.app.Servers.Uses(r.ctx, r.actor, r.namespaceID, server.ID); err != nil {
+	if view.Uses, err = r.app.Servers.Uses(r.ctx, r.actor, r.namespaceID, server.ID, usesShown); err != nil {
 		return err
 	}
 	if token.ID != "" && r.may(access.Read, token) {

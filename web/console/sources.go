@@ -133,7 +133,7 @@ func (r *request) renderSource(typedName *string, refusal, shareRefusal error) (
 	if view.Source, err = r.app.Sources.Get(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
 		return err
 	}
-	if view.Uses, err = r.app.Sources.Uses(r.ctx, r.actor, r.namespaceID, r.id()); err != nil {
+	if view.Uses, err = r.app.Sources.Uses(r.ctx, r.actor, r.namespaceID, r.id(), usesShown); err != nil {
 		return err
 	}
 	if id := view.Source.SecretID(); id != "" && r.may(access.Read, access.Secret(r.namespaceID, id)) {
