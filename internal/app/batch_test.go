@@ -70,7 +70,9 @@ func TestABatchThatIsKilledActsOnEachAgentOnce(t *testing.T) {
 			require.Equal(t, len(ids), batch.Items.Count(fleet.Done), batch.Summary())
 			for _, item := range batch.Items {
 				if m.action == fleet.Stop {
-					staysStopped(t, b, item.AgentID)
+					// Berth may start an Agent again before the batch comes to it.
+					awaitStopped(t, b, item.AgentID)
+					assert.Equal(t, 1, b.Count(`audit_events WHERE action = 'stop' AND target_id = ?`, item.AgentID))
 					continue
 				}
 				assert.Equal(t, item.RevisionID, b.AwaitRunningOnce(item.AgentID).ActiveRevisionID)

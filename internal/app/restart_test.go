@@ -88,9 +88,14 @@ func runsOnceStopsAndGoes(t *testing.T, b *apptest.Berth, agentID string) {
 
 func staysStopped(t *testing.T, b *apptest.Berth, agentID string) {
 	t.Helper()
+	awaitStopped(t, b, agentID)
+	assert.Empty(t, b.Runtime.Launches())
+}
+
+func awaitStopped(t *testing.T, b *apptest.Berth, agentID string) {
+	t.Helper()
 	b.Await(agentID, "its processes to end", func() bool { return len(harnesstest.Processes(t, agentID)) == 0 })
 	b.AwaitStatus(agentID, agent.Stopped)
-	assert.Empty(t, b.Runtime.Launches())
 }
 
 func goes(t *testing.T, b *apptest.Berth, agentID string) {
