@@ -90,7 +90,7 @@ func TestARestoreIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		refused(signed(t, sealer, bytes.Replace(plain, []byte(now), []byte(later), 1)), b.key, "newer format")
 	}
 
-	place := tar.Header{Typeflag: tar.TypeDir, Name: "agents/a/"}
+	place := tar.Header{Typeflag: tar.TypeDir, Name: "agents/a/", Mode: 0o700}
 	for _, entries := range [][]tar.Header{
 		{{Name: "../escaped"}},
 		{{Name: filepath.Join(t.TempDir(), "escaped")}},
