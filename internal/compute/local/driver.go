@@ -95,7 +95,7 @@ type Driver struct {
 	memory    compute.MemoryLimit
 	// endWatch ends the watch on memory.
 	endWatch context.CancelFunc
-	// places is held, by Agent ID, while a command starts or the storage moves.
+	// places is held, by Agent ID, while a command starts, the Agent stops or its storage moves.
 	places keyed.Mutex
 
 	mu          sync.Mutex

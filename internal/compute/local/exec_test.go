@@ -1,15 +1,18 @@
 package local_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"berth/internal/compute"
 	"berth/internal/compute/local"
+	"berth/internal/harness/harnesstest"
 )
 
 func (f *fixture) seed() {
@@ -32,4 +35,18 @@ func TestACommandIsConfinedLikeItsAgent(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, isReadable, status == 0, path)
 	}
+}
+
+func TestACommandThatBeginsDuringAStopIsNotEndedByIt(t *testing.T) {
+	f := newFixture(t, local.Options{StopGrace: time.Second})
+	f.seed()
+	f.startReady(harnesstest.Behavior{IgnoreSIGTERM: true})
+	input, stopped := io.Pipe()
+	go func() { stopped.CloseWithError(f.Stop(t.Context(), f.id)) }()
+	f.awaitLine(harnesstest.StoppingLine)
+
+	status, err := f.Exec(t.Context(), f.id, compute.Command{Args: []string{"cat"}, Stdin: input})
+
+	require.NoError(t, err)
+	assert.Zero(t, status)
 }

@@ -69,6 +69,11 @@ func (d *Driver) Stop(ctx context.Context, agentID string) error {
 	if err != nil {
 		return err
 	}
+	// A command that began now, such as one that tidies up after another that was
+	// ended here, would be killed too. Once ctx has ended, only the killing matters.
+	if unlock, err := d.places.Lock(ctx, agentID); err == nil {
+		defer unlock()
+	}
 	var stopping error
 	if s := d.supervisorOf(agentID); s != nil {
 		stopping = s.stop(ctx)
