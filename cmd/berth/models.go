@@ -15,7 +15,7 @@ type modelFlags struct {
 	AnthropicURL   string   `default:"${anthropic}" placeholder:"URL" help:"Where to reach Anthropic, if not at ${default}."`
 	ChatGPTURL     string   `name:"chatgpt-url" default:"${chatgpt}" placeholder:"URL" help:"Where Codex spends a sign-in or a service account token, if not at ${default}."`
 	ChatGPTAuthURL string   `name:"chatgpt-auth-url" default:"${chatgptAuth}" placeholder:"URL" help:"Where people sign in to ChatGPT, if not at ${default}."`
-	AllowHost      []string `placeholder:"HOST" help:"A private or loopback host that members may use as a model endpoint. Repeatable."`
+	AllowHost      []string `placeholder:"HOST" help:"A private or loopback host that members may use for a model, an MCP server, a repository or a webhook. Repeatable."`
 }
 
 func (f modelFlags) checkAddresses() error {
