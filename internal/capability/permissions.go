@@ -37,14 +37,19 @@ func (s *Service) Permissions(ctx context.Context, actor access.Actor, namespace
 	if err := s.Access.Enter(ctx, actor, namespaceID); err != nil {
 		return Permissions{}, err
 	}
-	held, heldErr := s.Access.Held(ctx, actor, access.Namespace(namespaceID))
-	isAdmin, adminErr := s.Access.Allows(ctx, actor, access.Administer, access.Installation())
-	return Permissions{
-		Agents:         Creation{held.Has(access.Create, access.KindAgent)},
-		Secrets:        Creation{held.Has(access.Create, access.KindSecret)},
-		Installation:   Administration{isAdmin},
-		UsesAllSecrets: held.Has(access.Operate, access.KindSecret),
-	}, errors.Join(heldErr, adminErr)
+	var failures []error
+	may := func(action access.Action, target access.Resource) bool {
+		allowed, err := s.Access.Allows(ctx, actor, action, target)
+		failures = append(failures, err)
+		return allowed
+	}
+	held := Permissions{
+		Agents:         Creation{may(access.Create, access.Agent(namespaceID, ""))},
+		Secrets:        Creation{may(access.Create, access.Secret(namespaceID, ""))},
+		Installation:   Administration{may(access.Administer, access.Installation())},
+		UsesAllSecrets: may(access.Operate, access.Secret(namespaceID, "")),
+	}
+	return held, errors.Join(failures...)
 }
 
 // SecretPermissions tells someone who may read a Namespace which Secrets their
